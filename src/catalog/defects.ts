@@ -1,0 +1,54 @@
+import entries from "../../models/sglang/defects.json" with { type: "json" };
+import { InputError } from "../kernel/errors.js";
+import { REFERENCE, type Release, versionOrder } from "./releases.js";
+
+export const BACKENDS = ["mooncake", "nixl", "ascend"] as const;
+export type Backend = (typeof BACKENDS)[number];
+
+/** `since` is absent when the oldest modelled release has the defect, `fixed` while the newest still does. */
+export interface VersionRange {
+  since?: string;
+  fixed?: string;
+}
+
+export interface Defect {
+  id: string;
+  summary: string;
+  /** The invariant that it breaks first. */
+  invariant: string;
+  /** The `Behaviour` fields that it sets, by component. */
+  sets: Record<string, Record<string, unknown>>;
+  /** Defects without which this one cannot show. */
+  requires?: string[];
+  /** By backend. `all` covers those not named; a backend left out does not have the defect. */
+  releases: Partial<Record<Backend | "all", VersionRange>>;
+  /** The upstream file and function. */
+  where: string;
+  /** What the defect's absence means in the model: upstream's fix, or our proposal. */
+  fix: string;
+  /** The strongest evidence outside this simulator. */
+  evidence: "reported" | "reproduced" | "read";
+  links: string[];
+}
+
+export const DEFECTS = entries as readonly Defect[];
+
+export function findDefect(id: string): Defect {
+  const defect = DEFECTS.find((candidate) => candidate.id === id);
+  if (!defect) throw new InputError(`No defect is called "${id}". "pdsim defects" lists them.`);
+  return defect;
+}
+
+export function rangeOf(defect: Defect, backend: Backend): VersionRange | undefined {
+  return defect.releases[backend] ?? defect.releases.all;
+}
+
+export function isPresent(defect: Defect, release: Release, backend: Backend): boolean {
+  const range = rangeOf(defect, backend);
+  if (!range || release.name === REFERENCE) return false;
+  const order = versionOrder(release.name);
+  return (
+    (range.since === undefined || order >= versionOrder(range.since)) &&
+    (range.fixed === undefined || order < versionOrder(range.fixed))
+  );
+}

@@ -1,0 +1,129 @@
+import type { Backend, Behaviour, Release } from "../catalog/behaviour.js";
+import type { Gpu } from "../catalog/gpus.js";
+import type { ModelShape } from "../catalog/models.js";
+import type { PoolName } from "../kernel/pages.js";
+import type { Role, RouterPolicy, ServerSpec } from "./scenario.js";
+
+/** A scenario's servers with every default applied and every pool sized. */
+export interface Deployment {
+  release: Release;
+  servers: ServerConfig[];
+  router: RouterConfig;
+  /** Features in force that pdsim does not model. Any entry rules out a clean verdict. */
+  unmodelled: Unmodelled[];
+  /** Estimates and defaults that the results rest on, one sentence each. */
+  assumptions: string[];
+}
+
+export interface Unmodelled {
+  /** As the user would write it: "--enable-hierarchical-cache on prefill". */
+  feature: string;
+  /** The paths that the feature replaces. Findings on them are withheld. */
+  replaces: CodePath[];
+}
+
+export type CodePath = "sizing" | "memory" | "scheduling" | "transfer";
+
+export interface RouterConfig {
+  kind: "sglang" | "other";
+  prefillPolicy: RouterPolicy;
+  decodePolicy: RouterPolicy;
+  /** 0 when probes are off. */
+  healthCheckIntervalUs: number;
+}
+
+export type StateType = "none" | "swa" | "mamba" | "nsa";
+
+/** `layers` buffers of one geometry, as one TP rank registers them. */
+export interface BufferShape {
+  part: "k" | "v" | "latent" | "indexer" | "conv" | "ssm" | "metadata";
+  /** The pool whose indices address it. */
+  pool: Exclude<PoolName, "request">;
+  layers: number;
+  /** Bytes of one token slot, state slot or metadata slot on this rank. */
+  rowBytes: number;
+  /** Rows per transfer item: the page size for paged pools, else 1. */
+  rowsPerItem: number;
+  /** Items in one buffer, padding included. */
+  items: number;
+  /** How many distinct pieces the TP ranks hold: 1 when each has a full copy, fewer than the ranks when heads are replicated. */
+  shards: number;
+  /** Bytes on this rank of each part of a row that is split across ranks on its own: query, key and value for `conv`, else just `[rowBytes]`. */
+  blockBytes: number[];
+  /** SGLang's `state_dim_per_tensor`, for Mamba state. */
+  sliceDim?: number;
+}
+
+/** Pool sizes and limits are per DP rank. */
+export interface ServerConfig {
+  spec: ServerSpec;
+  role: Role;
+  count: number;
+  model: ModelShape;
+  gpu: Gpu;
+  backend: Backend;
+  behaviour: Behaviour;
+
+  tpSize: number;
+  dpSize: number;
+  dpAttention: boolean;
+  attnTpSize: number;
+  ppSize: number;
+  loadBalanceMethod: "round_robin" | "follow_bootstrap_room" | "total_requests" | "total_tokens";
+
+  pageSize: number;
+  /** The string that the handshake compares. */
+  kvCacheDtype: string;
+  memFractionStatic: number;
+  /** The "avail mem" readings that sized the pools, given or estimated. */
+  memory: { beforeWeightsGib: number; afterWeightsGib: number; estimated: boolean };
+  contextLen: number;
+  maxTotalNumTokens: number;
+  /** 0 without a sliding-window pool. */
+  swaTokens: number;
+  slidingWindow: number;
+  maxReqLen: number;
+  maxRunningRequests: number;
+  preAllocSize: number;
+  metadataSlots: number;
+  /** 0 without Mamba state. */
+  mambaSlots: number;
+  /** Rows of `req_index_to_mamba_index_mapping`. */
+  mambaMapRows: number;
+  mambaExtraBuffer: boolean;
+  /** Width of the slot indices that the allocator returns, and the widths that the device's cache operator accepts. */
+  slotIndexBits: 32 | 64;
+  acceptedSlotIndexBits: readonly (32 | 64)[];
+
+  isMla: boolean;
+  totalKvHeads: number;
+  stateType: StateType;
+  /** In registration order: K before V, convolution state before recurrent state. */
+  kvBuffers: BufferShape[];
+  stateBuffers: BufferShape[];
+  auxBuffers: BufferShape[];
+
+  overlap: boolean;
+  radixCache: boolean;
+  /** Infinity when chunking is off. */
+  chunkedPrefillSize: number;
+  maxPrefillTokens: number;
+  /** Infinity when unset. */
+  prefillMaxRequests: number;
+  reservedDecodeTokens: number;
+  clipMaxNewTokens: number;
+  pollingInterval: number;
+  skipServerWarmup: boolean;
+  /** Whether `/health` runs a one-token request. */
+  healthGenerates: boolean;
+  strictIdleCheck: boolean;
+
+  bootstrapTimeoutUs: number;
+  waitingTimeoutUs: number;
+  heartbeatIntervalUs: number;
+  heartbeatMaxFailures: number;
+  /** Mooncake's transfer queues, one thread each. */
+  transferQueues: number;
+  /** How long the transfer library waits for one write. Infinity where it has no limit. */
+  writeTimeoutUs: number;
+}
