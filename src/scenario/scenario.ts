@@ -39,6 +39,8 @@ export interface ServerSpec {
   memory?: { before_weights_gib: number; after_weights_gib: number };
   /** Whether registered buffers lie far apart (the default) or touch. */
   buffer_layout?: "apart" | "packed";
+  /** How many undelivered messages a socket holds before a send blocks. */
+  socket_limit?: number;
   /** Faults that apply to whichever request reaches the point on this server's first worker. */
   faults?: Fault[];
   /** Where the command was read, for messages. `flag_lines` is keyed like `flags`. */
@@ -97,20 +99,44 @@ export interface RequestSpec {
   decode?: number;
   /** Pins the bootstrap room, and with it the prefill DP rank. */
   room?: number;
+  /** `routed_dp_rank`, as sent to prefill. */
+  routed_dp_rank?: number;
+  /** Tells decode which prefill DP rank has the request. */
+  disagg_prefill_dp_rank?: number;
+  /** Defaults to true. The router sees, and retries, only the errors of requests that do not stream. */
+  stream?: boolean;
+  /** The request has a grammar that refuses its first token. */
+  grammar_error?: boolean;
   faults?: Fault[];
 }
 
-/** Moments in a request's life on one side. They take the `abort` action. */
-export const STAGE_POINTS = ["queued", "waiting", "batch", "transfer", "retracted"] as const;
-/** Messages. They take `delay` and `drop`. */
-export const MESSAGE_POINTS = ["dispatch", "metadata", "status"] as const;
-/** Writes into decode's memory. They take `delay`, `fail` and `block`. */
+/** Moments in a request's life on one side, and `ready`, when a worker has started. */
+export const STAGE_POINTS = ["ready", "queued", "waiting", "batch", "transfer", "retracted"] as const;
+/** The router's call to one side, and the three messages between the sides. */
+export const MESSAGE_POINTS = ["dispatch", "metadata", "status", "abort-notice"] as const;
+/** Writes into decode's memory. */
 export const WRITE_POINTS = ["kv-write", "state-write", "aux-write"] as const;
-export const FAULT_POINTS = [...STAGE_POINTS, ...MESSAGE_POINTS, ...WRITE_POINTS] as const;
-export const FAULT_ACTIONS = ["abort", "delay", "drop", "fail", "block"] as const;
+/** HTTP calls to prefill's bootstrap server. */
+export const CALL_POINTS = ["register", "topology", "lookup"] as const;
+export const FAULT_POINTS = [...STAGE_POINTS, ...MESSAGE_POINTS, ...WRITE_POINTS, ...CALL_POINTS] as const;
 
 export type FaultPoint = (typeof FAULT_POINTS)[number];
-export type FaultAction = (typeof FAULT_ACTIONS)[number];
+
+/** The points at which each action means something. */
+export const POINTS_OF_ACTION = {
+  abort: FAULT_POINTS,
+  kill: FAULT_POINTS,
+  partition: FAULT_POINTS,
+  stall: FAULT_POINTS,
+  delay: [...MESSAGE_POINTS, ...WRITE_POINTS],
+  drop: MESSAGE_POINTS,
+  fail: [...WRITE_POINTS, ...CALL_POINTS],
+  block: WRITE_POINTS,
+  overtake: ["aux-write"],
+} as const satisfies Record<string, readonly FaultPoint[]>;
+
+export type FaultAction = keyof typeof POINTS_OF_ACTION;
+export const FAULT_ACTIONS = Object.keys(POINTS_OF_ACTION) as [FaultAction, ...FaultAction[]];
 
 /** Something that the system should survive. A fault whose point is never reached does nothing. */
 export interface Fault {
@@ -122,8 +148,10 @@ export interface Fault {
   /** The TP rank that reaches the point. Absent means any. */
   rank?: number;
   action: FaultAction;
-  /** Which side an abort reaches. Defaults to both, as when the client hangs up. */
+  /** The side that is aborted (by default both), or killed, cut off or stalled (by default the one at the point). */
   target?: Role | "both";
-  /** How long a `delay` lasts, or how long after the point an abort is sent. */
-  delay_s?: number;
+  /** How long after the point an abort, kill, partition or stall begins. */
+  after_s?: number;
+  /** How long a delay, overtake, downtime, partition or stall lasts. The last three default to the rest of the load. */
+  for_s?: number;
 }
