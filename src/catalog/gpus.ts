@@ -1,0 +1,105 @@
+import efficiency from "../../models/hardware/efficiency.json" with { type: "json" };
+import families from "../../models/hardware/families.json" with { type: "json" };
+import presets from "../../models/hardware/gpus.json" with { type: "json" };
+import { InputError } from "../kernel/errors.js";
+
+export const GPU_FAMILIES = ["ampere", "hopper", "blackwell", "cdna", "ascend"] as const;
+export type GpuFamily = (typeof GPU_FAMILIES)[number];
+
+/** One device as SGLang sees it, with peak figures. */
+export interface Gpu {
+  name: string;
+  /** Decides SGLang's default attention backend, and with it the page size. */
+  family: GpuFamily;
+  /** Total memory as the driver reports it. */
+  memory_mib: number;
+  memory_bandwidth_gb_s: number;
+  /** Without sparsity. A missing precision runs at the next wider one's rate. */
+  tflops: { bf16: number; fp8?: number; int8?: number; fp4?: number };
+  /** NVLink or its equivalent, in one direction, and how many devices it joins. */
+  scale_up_gb_s: number;
+  scale_up_domain: number;
+  /** The device's share of the network that carries KV. */
+  nic_gbit_s: number;
+  /** Replaces the default constants. */
+  efficiency?: Efficiency;
+}
+
+/** What separates real steps and writes from the peak figures. */
+export interface Efficiency {
+  /** Fractions of peak that large matrix products, attention kernels and streaming reads reach. */
+  matmul: number;
+  attention: number;
+  memory: number;
+  /** Fractions of a link's line rate that collectives and KV writes reach. */
+  collective: number;
+  transfer: number;
+  /** Device time of one layer's small kernels: norms, rotary embedding, routing. */
+  layer_us: number;
+  /** Host time to launch one layer's kernels without a CUDA graph. */
+  launch_us: number;
+  /** Sampling and the copy of its result, once a step. */
+  step_us: number;
+  collective_latency_us: number;
+  /** Time to post one descriptor, and from the last byte leaving to its landing. */
+  descriptor_us: number;
+  write_latency_us: number;
+}
+
+export interface FamilyTraits {
+  /** SGLang's `--device`. */
+  device: "cuda" | "npu";
+  /** Memory gone before the weights load: the runtime's context, and communicators when there are several ranks. */
+  context_gib: number;
+  communicator_gib: number;
+  /** Memory that loading takes beyond the weights: rotary tables and allocator slack. */
+  loading_gib: number;
+  /** Attention backends that SGLang refuses to start on this family. */
+  refused_backends: readonly string[];
+  /** How SGLang sets a DSA model up. Absent where it leaves the flags alone. */
+  dsa?: { page_size: number; kv_cache_dtype: string; packs_fp8_scales: boolean };
+}
+
+interface Preset {
+  gpu: Gpu;
+  aliases: string[];
+}
+
+export const DEFAULT_EFFICIENCY: Efficiency = efficiency;
+export const GPUS: readonly Gpu[] = (presets as Preset[]).map((preset) => preset.gpu);
+
+export function traitsOf(gpu: Gpu): FamilyTraits {
+  return families[gpu.family] as FamilyTraits;
+}
+
+/** Words in a driver's device name that do not tell presets apart. */
+const FILLER = /^(nvidia|amd|instinct|huawei|ascend|gpu|sxm\d?|oam|hbm\d?e?|nvl72)$/;
+
+function keyOf(name: string): string {
+  const words = name
+    .toLowerCase()
+    .replace(/^ascend/, "")
+    .split(/[^a-z0-9]+/);
+  return words.filter((word) => !FILLER.test(word)).join("");
+}
+
+const BY_NAME = new Map(GPUS.map((gpu) => [gpu.name, gpu]));
+const BY_KEY = new Map(
+  (presets as Preset[]).flatMap(({ gpu, aliases }) =>
+    [gpu.name, ...aliases].map((name) => [keyOf(name), gpu] as const),
+  ),
+);
+
+/** The preset for a short name ("h100") or a driver's ("NVIDIA H100 80GB HBM3"), if there is one. */
+export function matchGpu(name: string): Gpu | undefined {
+  return BY_NAME.get(name) ?? BY_KEY.get(keyOf(name));
+}
+
+export function findGpu(name: string): Gpu {
+  const gpu = matchGpu(name);
+  if (gpu) return gpu;
+  throw new InputError(
+    `No GPU is called "${name}". Pass --gpu with one of ${[...BY_NAME.keys()].join(", ")}, ` +
+      "or with a file that describes yours.",
+  );
+}
