@@ -10,6 +10,8 @@ export interface Architecture {
   defaults?: Record<string, unknown>;
   /** SGLang's window leaves out the current token, so it is one less than the config's. */
   exclusive_window?: boolean;
+  /** Its position limit already counts rope scaling, though the config does not say so. */
+  scaled_positions?: boolean;
   /** The query projection also produces an output gate, which doubles it. */
   gated_attention?: boolean;
   /** SGLang runs it as a text model unless given `--enable-multimodal`. */

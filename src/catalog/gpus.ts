@@ -34,7 +34,7 @@ export interface Efficiency {
   /** Fractions of a link's line rate that collectives and KV writes reach. */
   collective: number;
   transfer: number;
-  /** Device time of one layer's small kernels: norms, rotary embedding, routing. */
+  /** Device time of one layer's twenty or so small kernels: norms, rotary embedding, routing. */
   layer_us: number;
   /** Host time to launch one layer's kernels without a CUDA graph. */
   launch_us: number;

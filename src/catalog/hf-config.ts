@@ -51,7 +51,7 @@ function attentionOf(text: Fields, architecture: Architecture): Omit<Geometry, "
   const hidden = text.required("hidden_size");
   const common = {
     layout: architecture.layout,
-    context_len: contextLength(text),
+    context_len: contextLength(text, architecture),
     layers: text.required("num_hidden_layers"),
     hidden_size: hidden,
     heads,
@@ -73,11 +73,14 @@ function attentionOf(text: Fields, architecture: Architecture): Omit<Geometry, "
 }
 
 /** SGLang's `get_context_length`: rope scaling stretches the limit unless the config already counts it. */
-function contextLength(text: Fields): number {
+function contextLength(text: Fields, architecture: Architecture): number {
   const positions = text.required("max_sequence_length", "seq_length", "max_position_embeddings");
   const scaling = text.section("rope_scaling") ?? text.section("rope_parameters");
   const factor = scaling?.get("factor");
-  const counted = scaling?.get("original_max_position_embeddings") || scaling?.get("rope_type") === "llama3";
+  const counted =
+    architecture.scaled_positions ||
+    scaling?.get("original_max_position_embeddings") ||
+    scaling?.get("rope_type") === "llama3";
   return typeof factor === "number" && factor > 1 && !counted ? Math.floor(factor * positions) : positions;
 }
 

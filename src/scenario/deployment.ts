@@ -1,6 +1,7 @@
 import type { Backend, Behaviour, Release } from "../catalog/behaviour.js";
+import type { CodePath } from "../catalog/flags.js";
 import type { Gpu } from "../catalog/gpus.js";
-import type { ModelShape } from "../catalog/models.js";
+import type { ModelShape, WeightDtype } from "../catalog/models.js";
 import type { PoolName } from "../kernel/pages.js";
 import type { Role, RouterPolicy, ServerSpec } from "./scenario.js";
 
@@ -22,7 +23,7 @@ export interface Unmodelled {
   replaces: CodePath[];
 }
 
-export type CodePath = "sizing" | "memory" | "scheduling" | "transfer";
+export type { CodePath };
 
 export interface RouterConfig {
   kind: "sglang" | "other";
@@ -54,6 +55,26 @@ export interface BufferShape {
   sliceDim?: number;
 }
 
+/** Parameters of one group that one rank holds. */
+export interface WeightShard {
+  params: number;
+  bytes: number;
+  dtype: WeightDtype;
+}
+
+/** One rank's weights, grouped by the tokens that pass through them. */
+export interface RankWeights {
+  /** Sees only the tokens of its own DP-attention rank. */
+  local: WeightShard;
+  /** Sees the tokens of all ranks that step together. */
+  dense: WeightShard;
+  experts: WeightShard;
+  /** Sees one token a request. */
+  head: WeightShard;
+  /** With the input embedding and any vision tower, which a text step hardly reads. */
+  totalBytes: number;
+}
+
 /** Pool sizes and limits are per DP rank. */
 export interface ServerConfig {
   spec: ServerSpec;
@@ -69,6 +90,11 @@ export interface ServerConfig {
   dpAttention: boolean;
   attnTpSize: number;
   ppSize: number;
+  /** Tokens travel to their experts by all-to-all, instead of an all-reduce after each block. */
+  expertAllToAll: boolean;
+  /** Whether decode steps replay a CUDA graph. */
+  cudaGraph: boolean;
+  weights: RankWeights;
   loadBalanceMethod: "round_robin" | "follow_bootstrap_room" | "total_requests" | "total_tokens";
 
   pageSize: number;
@@ -86,6 +112,8 @@ export interface ServerConfig {
   maxRunningRequests: number;
   preAllocSize: number;
   metadataSlots: number;
+  /** The Mamba slots in the memory budget, as the flag of this name resolves. */
+  maxMambaCacheSize: number;
   /** 0 without Mamba state. */
   mambaSlots: number;
   /** Rows of `req_index_to_mamba_index_mapping`. */

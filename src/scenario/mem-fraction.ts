@@ -1,0 +1,109 @@
+import type { MemoryTier } from "../catalog/behaviour/sizing.js";
+import type { ModelShape } from "../catalog/models.js";
+import { assert } from "../kernel/errors.js";
+import type { Launch } from "./launch.js";
+import type { Parallelism } from "./parallelism.js";
+
+/** What the default memory fraction leaves room for. `chunkTokens` is not yet divided among DP ranks. */
+export interface Batches {
+  chunkTokens: number;
+  maxPrefillTokens: number;
+  cudaGraph: boolean;
+}
+
+/** Token counts at which prefill graphs are captured: [first, last, step]. */
+const PREFILL_GRAPH_SIZES = [
+  [4, 32, 4],
+  [48, 256, 16],
+  [288, 512, 32],
+  [576, 1024, 64],
+  [1280, 4096, 256],
+  [4608, Infinity, 512],
+];
+
+export function memoryTier({ gpu, traits, behaviour: { sizing } }: Launch): MemoryTier {
+  const fits = ({ belowMib = Infinity }: MemoryTier): boolean => gpu.memory_mib < belowMib;
+  const tier = (traits.device === "npu" && sizing.npuMemoryTiers.find(fits)) || sizing.memoryTiers.find(fits);
+  assert(tier, "the last memory tier must be open-ended");
+  return tier;
+}
+
+/** The vision tower, when the server runs it. */
+export function activeVision({ model: { vision }, flags }: Launch): ModelShape["vision"] {
+  return vision?.opt_in && !flags.has("enable_multimodal") ? undefined : vision;
+}
+
+/** `_handle_gpu_memory_settings` without `--mem-fraction-static`. */
+export function defaultMemFraction(launch: Launch, parallel: Parallelism, batches: Batches): number {
+  const { gpu, role, behaviour } = launch;
+  const fraction = roundToThousandths(
+    (gpu.memory_mib - reserveMib(launch, parallel, batches)) / gpu.memory_mib,
+  );
+  const vision = activeVision(launch);
+  if (!vision || (role === "decode" && !behaviour.sizing.visionReserveOnDecode)) return fraction;
+  const complexity = (vision.layers * vision.hidden_size * vision.hidden_size) / (24 * 1024 * 1024);
+  return fraction * (0.95 * Math.max(0.8, Math.min(1.05, 1 - 0.1 * (complexity - 1))));
+}
+
+/** Python's `round(x, 3)`. Exact ties are the odd sixteenths, and go to the even digit. */
+function roundToThousandths(value: number): number {
+  if (Math.abs(value * 16) % 2 === 1) return (2 * Math.round(value * 500)) / 1000;
+  return Number(value.toFixed(3));
+}
+
+function reserveMib(launch: Launch, parallel: Parallelism, batches: Batches): number {
+  const { flags, gpu, role, behaviour } = launch;
+  const { memoryReserve, speculationReserveMib } = behaviour.sizing;
+  const tier = memoryTier(launch);
+  const ranks = parallel.tpSize * parallel.ppSize;
+  const speculation = flags.has("speculative_algorithm") ? speculationReserveMib : 0;
+  if (memoryReserve === "flat") {
+    const { reserveGib = 0, ranksPerGib = Infinity } = tier;
+    return (reserveGib + ranks / ranksPerGib) * 1024 + speculation + (parallel.dpAttention ? 4096 : 0);
+  }
+
+  const graphBatch = largestGraphBatch(launch) ?? tier.graphBatch[parallel.tpSize < 4 ? 0 : 1];
+  // SGLang looks at the flag here, before it turns DP attention off for a single rank.
+  const dpGraphs = flags.has("enable_dp_attention")
+    ? graphBatch * parallel.dpSize * (graphBatch > 300 ? 4.5 : 3)
+    : 0;
+  let tokens = batches.chunkTokens > 0 ? batches.chunkTokens : batches.maxPrefillTokens;
+  let graphs = 2 * graphBatch + dpGraphs;
+  let dispatch = 0;
+  if (memoryReserve === "role" && role === "prefill") {
+    graphs = prefillGraphMib(launch, batches);
+  } else if (memoryReserve === "role") {
+    tokens = flags.number("max_running_requests") ?? graphBatch;
+    if (!batches.cudaGraph) graphs = dpGraphs;
+    else if (flags.text("moe_a2a_backend") === "deepep") dispatch = 2048;
+  }
+  const reserve = 512 + 1.5 * Math.max(tokens, 2048) + graphs + 128 * ranks;
+  return Math.max(reserve, gpu.memory_mib > 60 * 1024 ? 10 * 1024 : 0) + dispatch + speculation;
+}
+
+function largestGraphBatch({ flags }: Launch): number | undefined {
+  const sizes = flags.numbers("cuda_graph_bs_decode") ?? flags.numbers("cuda_graph_bs");
+  if (sizes) return sizes.reduce((a, b) => Math.max(a, b));
+  return flags.number("cuda_graph_max_bs_decode", 0) ?? flags.number("cuda_graph_max_bs", 0);
+}
+
+function prefillGraphMib(launch: Launch, { chunkTokens }: Batches): number {
+  const { flags, model, traits } = launch;
+  const isOff =
+    flags.has("disable_cuda_graph") ||
+    flags.has("disable_prefill_cuda_graph") ||
+    flags.has("disable_piecewise_cuda_graph") ||
+    flags.text("cuda_graph_backend_prefill") === "disabled";
+  if (isOff || traits.device === "npu" || launch.gpu.family === "cdna" || activeVision(launch)) return 0;
+  const dispatch = flags.text("moe_a2a_backend") === "deepep" ? 1024 : 0;
+  if (model.mla) return 1536 + dispatch;
+  const largest =
+    flags.number("cuda_graph_max_bs_prefill") ??
+    flags.number("piecewise_cuda_graph_max_tokens") ??
+    Math.min(chunkTokens, flags.number("max_total_tokens") ?? Infinity);
+  let graphs = 0;
+  for (const [first, last, step] of PREFILL_GRAPH_SIZES) {
+    if (largest >= first) graphs += Math.floor((Math.min(largest, last) - first) / step) + 1;
+  }
+  return 8 * graphs + dispatch;
+}

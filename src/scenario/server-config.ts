@@ -1,0 +1,101 @@
+import type { ServerConfig } from "./deployment.js";
+import { geometryOf, METADATA_ROWS } from "./geometry.js";
+import type { Launch } from "./launch.js";
+import { LIMITS } from "./limits.js";
+import { buffersOf, sizePools } from "./pools.js";
+import { resolveArgs, type ServerArgs } from "./server-args.js";
+import { checkArgs, checkLaunch, checkPools, refuseShortage } from "./startup-checks.js";
+import { memoryReadings, rankWeights } from "./weights.js";
+
+const ONLY_32_BITS = [32] as const;
+const ANY_WIDTH = [32, 64] as const;
+
+/** Takes one server through SGLang's start-up: defaults, weights, pools. */
+export function configure(launch: Launch): ServerConfig {
+  const { spec, role, model, gpu, backend, behaviour, flags, env } = launch;
+  checkLaunch(launch);
+  const args = resolveArgs(launch);
+  checkArgs(launch, args);
+  const { parallel, attention } = args;
+  const { pageSize } = attention;
+  const weights = rankWeights(launch, parallel);
+  const memory = memoryReadings(launch, parallel, weights);
+  const geometry = geometryOf(launch, args);
+  const pools = sizePools(launch, args, geometry, memory);
+  if (typeof pools === "string") refuseShortage(launch, args, memory, pools);
+  const boundsLength = geometry.stateType === "swa" && behaviour.sizing.swaLimitsLength;
+
+  const config: ServerConfig = {
+    spec,
+    role,
+    count: spec.count ?? 1,
+    model,
+    gpu,
+    backend,
+    behaviour,
+
+    tpSize: parallel.tpSize,
+    dpSize: parallel.dpSize,
+    dpAttention: parallel.dpAttention,
+    attnTpSize: parallel.attnTpSize,
+    ppSize: parallel.ppSize,
+    expertAllToAll: parallel.expertAllToAll,
+    cudaGraph: args.cudaGraph,
+    weights,
+    loadBalanceMethod: args.loadBalanceMethod,
+
+    pageSize,
+    kvCacheDtype: attention.kvCacheDtype,
+    memFractionStatic: args.memFractionStatic,
+    memory,
+    contextLen: args.contextLen,
+    maxTotalNumTokens: pools.maxTotalNumTokens,
+    swaTokens: pools.swaTokens,
+    slidingWindow: geometry.slidingWindow,
+    maxReqLen:
+      Math.min(args.contextLen, pools.maxTotalNumTokens, boundsLength ? pools.swaTokens : Infinity) - 1,
+    maxRunningRequests: pools.maxRunningRequests,
+    preAllocSize: pools.preAllocSize,
+    metadataSlots: pools.metadataSlots,
+    maxMambaCacheSize: pools.maxMambaCacheSize,
+    mambaSlots: pools.mambaSlots,
+    mambaMapRows: pools.mambaMapRows,
+    mambaExtraBuffer: attention.mambaExtraBuffer,
+    // Only the NPU's paged path narrows its indices; with pages of one token the scheduler bypasses it.
+    slotIndexBits: attention.backend === "ascend" && pageSize > 1 ? 32 : 64,
+    acceptedSlotIndexBits: needsNarrowIndices(launch, args) ? ONLY_32_BITS : ANY_WIDTH,
+
+    isMla: model.mla !== undefined,
+    totalKvHeads: model.kv_heads,
+    stateType: geometry.stateType,
+    kvBuffers: buffersOf(geometry.kv, pools, pageSize),
+    stateBuffers: buffersOf(geometry.state, pools, pageSize),
+    auxBuffers: buffersOf(METADATA_ROWS, pools, pageSize),
+
+    overlap: attention.overlap,
+    radixCache: attention.radixCache,
+    chunkedPrefillSize: args.chunkedPrefillSize > 0 ? args.chunkedPrefillSize : Infinity,
+    maxPrefillTokens: args.maxPrefillTokens,
+    prefillMaxRequests: flags.number("prefill_max_requests", 1) ?? Infinity,
+    reservedDecodeTokens: flags.number("num_reserved_decode_tokens", 0) ?? 512,
+    clipMaxNewTokens: env.integer("SGLANG_CLIP_MAX_NEW_TOKENS_ESTIMATION", 4096),
+    pollingInterval: flags.number("disaggregation_decode_polling_interval", 1) ?? 1,
+    skipServerWarmup: flags.has("skip_server_warmup"),
+    healthGenerates: env.isOn("SGLANG_ENABLE_HEALTH_ENDPOINT_GENERATION", true),
+    strictIdleCheck: env.isOn("SGLANG_ENABLE_STRICT_MEM_CHECK_DURING_IDLE", true),
+
+    bootstrapTimeoutUs: env.wholeSecondsUs("SGLANG_DISAGGREGATION_BOOTSTRAP_TIMEOUT", 300),
+    waitingTimeoutUs: env.wholeSecondsUs("SGLANG_DISAGGREGATION_WAITING_TIMEOUT", 300),
+    heartbeatIntervalUs: env.secondsUs("SGLANG_DISAGGREGATION_HEARTBEAT_INTERVAL", 5, 2),
+    heartbeatMaxFailures: env.integer("SGLANG_DISAGGREGATION_HEARTBEAT_MAX_FAILURE", 2, 1),
+    transferQueues: env.integer("SGLANG_DISAGGREGATION_QUEUE_SIZE", 4, 1, LIMITS.transferQueues),
+    writeTimeoutUs: backend === "mooncake" ? env.wholeSecondsUs("MC_TRANSFER_TIMEOUT", 30, 5) : Infinity,
+  };
+  checkPools(launch, config, geometry);
+  return config;
+}
+
+/** The NPU's `ReshapeAndCache` operator takes 32-bit indices. Its MLA pool writes by another operator. */
+function needsNarrowIndices({ model, behaviour }: Launch, { attention }: ServerArgs): boolean {
+  return attention.backend === "ascend" && !model.mla && !behaviour.sizing.npuCastsSlotIndices;
+}

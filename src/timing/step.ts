@@ -1,0 +1,131 @@
+import { DEFAULT_EFFICIENCY } from "../catalog/gpus.js";
+import type { ServerConfig } from "../scenario/deployment.js";
+import { totalRowBytes } from "../scenario/geometry.js";
+import {
+  allReduceUsPerToken,
+  allToAllUsPerToken,
+  type AttentionCost,
+  attentionCosts,
+  type MatmulCost,
+  matmulCost,
+  usPerByte,
+} from "./rates.js";
+
+export type Phase = "extend" | "decode";
+
+/** One DP-attention rank's batch. All zeros for an idle rank. */
+export interface RankLoad {
+  requests: number;
+  newTokens: number;
+  /** Sum of sequence lengths after the step. */
+  contextTokens: number;
+  /** Sum of new tokens x (prefix + new tokens / 2). */
+  attentionPairs: number;
+}
+
+/**
+ * A roofline for one forward pass. Each block takes the longer of its reads and its arithmetic.
+ * Only operations that IEEE 754 defines exactly are used, so every JavaScript engine agrees.
+ */
+export class StepTimer {
+  private readonly local: MatmulCost;
+  private readonly dense: MatmulCost;
+  private readonly experts: MatmulCost;
+  private readonly head: MatmulCost;
+  private readonly whole: AttentionCost;
+  private readonly bounded: AttentionCost;
+  /** The fraction of the experts that one token visits. */
+  private readonly activeShare: number;
+  private readonly stateUsPerRequest: number;
+  private readonly localCommUsPerToken: number;
+  private readonly sharedCommUsPerToken: number;
+  /** A batch passes through the pipeline stages in turn. */
+  private readonly stages: number;
+  private readonly fixedUs: number;
+  private readonly extendFloorUs: number;
+  private readonly decodeFloorUs: number;
+
+  constructor(config: ServerConfig) {
+    const { gpu, model, weights, tpSize, attnTpSize } = config;
+    const { layers, moe } = model;
+    const efficiency = gpu.efficiency ?? DEFAULT_EFFICIENCY;
+    this.local = matmulCost(gpu, weights.local);
+    this.dense = matmulCost(gpu, weights.dense);
+    this.experts = matmulCost(gpu, weights.experts);
+    this.head = matmulCost(gpu, weights.head);
+    const { whole, bounded } = attentionCosts(config);
+    this.whole = whole;
+    this.bounded = bounded;
+    this.activeShare = moe ? moe.active / moe.experts : 1;
+    this.stages = config.ppSize;
+    // A Mamba state is read and written back whole.
+    const stateBytes = config.stateType === "mamba" ? totalRowBytes(config.stateBuffers) : 0;
+    this.stateUsPerRequest = 2 * stateBytes * this.stages * usPerByte(gpu);
+
+    const dispatched = moe && config.expertAllToAll ? moe.layers : 0;
+    this.localCommUsPerToken = layers * allReduceUsPerToken(config, attnTpSize);
+    this.sharedCommUsPerToken =
+      (layers - dispatched) * allReduceUsPerToken(config, tpSize) +
+      dispatched * allToAllUsPerToken(config, moe?.active ?? 0);
+    const collectives = tpSize > 1 ? 2 : 0;
+    this.fixedUs =
+      efficiency.step_us + layers * (efficiency.layer_us + collectives * efficiency.collective_latency_us);
+    this.extendFloorUs = Math.max(1, layers * efficiency.launch_us);
+    this.decodeFloorUs = config.cudaGraph ? 1 : this.extendFloorUs;
+  }
+
+  /** `loads` has one entry for each DP-attention rank that steps together, or a single one. */
+  stepUs(phase: Phase, loads: readonly RankLoad[]): number {
+    const isDecode = phase === "decode";
+    let slowestUs = 0;
+    let tokens = 0;
+    let requests = 0;
+    for (let rank = 0; rank < loads.length; rank++) {
+      const load = loads[rank];
+      if (load.newTokens === 0) continue;
+      tokens += load.newTokens;
+      requests += load.requests;
+      const rankUs = this.attentionUs(isDecode, load);
+      if (rankUs > slowestUs) slowestUs = rankUs;
+    }
+    const { dense, experts, head, activeShare } = this;
+    const feedForwardUs =
+      Math.max(dense.readUs, tokens * dense.usPerToken) +
+      Math.max(experts.readUs * this.touchedShare(tokens), tokens * activeShare * experts.usPerToken);
+    const deviceUs =
+      this.fixedUs +
+      slowestUs +
+      this.stages * feedForwardUs +
+      tokens * this.sharedCommUsPerToken +
+      Math.max(head.readUs, requests * head.usPerToken);
+    return Math.ceil(Math.max(deviceUs, isDecode ? this.decodeFloorUs : this.extendFloorUs));
+  }
+
+  private attentionUs(
+    isDecode: boolean,
+    { requests, newTokens, contextTokens, attentionPairs }: RankLoad,
+  ): number {
+    const { local, whole, bounded } = this;
+    let us =
+      this.stages * Math.max(local.readUs, newTokens * local.usPerToken) +
+      Math.max(
+        contextTokens * whole.readUsPerToken,
+        attentionPairs * (isDecode ? whole.decodeUsPerPair : whole.extendUsPerPair),
+      ) +
+      requests * this.stateUsPerRequest +
+      newTokens * this.localCommUsPerToken;
+    if (bounded.span > 0) {
+      us += Math.max(
+        Math.min(contextTokens, requests * bounded.span + newTokens) * bounded.readUsPerToken,
+        Math.min(attentionPairs, newTokens * bounded.span) * bounded.extendUsPerPair,
+      );
+    }
+    return us;
+  }
+
+  /** Under uniform routing this is 1 - exp(-visits an expert), here by a series, as `Math.exp` is not exact. */
+  private touchedShare(tokens: number): number {
+    const visits = tokens * this.activeShare;
+    return Math.max(this.activeShare, 1 - 1 / (1 + visits * (1 + visits * (0.5 + visits / 6))));
+  }
+}
