@@ -71,7 +71,7 @@ export abstract class PoolAllocator extends Allocator {
 
   allocDecode(sequences: readonly Sequence[]): boolean {
     if (!this.prepareDecode(sequences)) return false;
-    for (const { id, row } of sequences) this.grow(row, row.length, row.last, 1, id);
+    for (const { id, row } of sequences) row.push(this.nextSlot(row.length, row.last, id), 1);
     this.announceGrants();
     return true;
   }
@@ -112,6 +112,15 @@ export abstract class PoolAllocator extends Allocator {
     const filling = used === 0 ? 0 : Math.min(tokens, this.pageSize - used);
     out.push(lastSlot + 1, filling);
     this.takePages(out, tokens - filling, holderId);
+  }
+
+  /** As `grow`, for one token. */
+  nextSlot(heldTokens: number, lastSlot: number, holderId: number): number {
+    if (heldTokens % this.pageSize !== 0) return lastSlot + 1;
+    const page = this.freePages.front;
+    this.freePages.takeRun(1);
+    if (this.watcher) this.grants.push(holderId, page, 1);
+    return page * this.pageSize;
   }
 
   announceGrants(): void {

@@ -55,11 +55,16 @@ export class SwaAllocator extends Allocator {
     const fullFits = this.full.prepareDecode(sequences);
     const swaFits = this.swa.prepareDecode(sequences);
     if (fullFits && swaFits) {
-      for (const sequence of sequences) this.grow(sequence, 1);
+      for (const { id, row } of sequences) {
+        const { length, last } = row;
+        const slot = this.full.nextSlot(length, last, id);
+        this.mapping.setOne(slot, this.swa.nextSlot(length, this.mapping.get(last), id));
+        row.push(slot, 1);
+      }
     } else if (fullFits || swaFits) {
       // The pools are asked one after the other, and the one that had room is never rolled back.
       const pool = fullFits ? this.full : this.swa;
-      for (const { id, row } of sequences) pool.grow(new Span(), row.length, row.last, 1, id);
+      for (const { id, row } of sequences) pool.nextSlot(row.length, row.last, id);
     }
     this.announceGrants();
     return fullFits && swaFits;

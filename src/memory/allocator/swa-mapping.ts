@@ -11,6 +11,10 @@ export class SwaMapping {
     return fullSlot < this.table.length ? this.table[fullSlot] : 0;
   }
 
+  setOne(fullSlot: number, swaSlot: number): void {
+    this.covering(fullSlot + 1)[fullSlot] = swaSlot;
+  }
+
   /** Pairs two spans of equal length, position by position. */
   set({ runs: full }: Span, { runs: swa }: Span): void {
     let next = 0;
