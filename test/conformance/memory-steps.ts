@@ -23,13 +23,17 @@ export function allocatorStep(allocator: Allocator, op: string, args: any): numb
       return grown(held, args.last_loc, (sequences) => allocator.allocDecode(sequences));
     }
     case "free":
-      return void allocator.free(Span.of(args.indices), 0);
+      allocator.free(Span.of(args.indices), 0);
+      return undefined;
     case "free_group_begin":
-      return void allocator.beginFreeGroup();
+      allocator.beginFreeGroup();
+      return undefined;
     case "free_group_end":
-      return void allocator.endFreeGroup();
+      allocator.endFreeGroup();
+      return undefined;
     case "clear":
-      return void allocator.clear();
+      allocator.clear();
+      return undefined;
     default:
       throw new Error(`unknown op "${op}"`);
   }
