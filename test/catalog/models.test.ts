@@ -1,0 +1,66 @@
+import { expect, test } from "vitest";
+import { findModel, MODELS } from "../../src/catalog/models.js";
+import { modelShapeSchema } from "../../src/catalog/schemas.js";
+import { InputError } from "../../src/kernel/errors.js";
+
+test.each([
+  ["/datasets/MiMo-V2-Flash/", "MiMo-V2-Flash"],
+  ["/Meta-Llama-3.1-8B-Instruct", "Llama-3.1-8B"],
+  ["llama3.1_70b", "Llama-3.1-70B"],
+  ["Qwen/Qwen3-32B-FP8", "Qwen3-32B-FP8"],
+  ["/hub/models--Qwen--Qwen3-32B/snapshots/9216db5781bf21249d130ec9da846c4624c16137/", "Qwen3-32B"],
+  ["/modelscope/Qwen/Qwen3___5-27B", "Qwen3.5-27B"],
+  ["deepseek-ai/DeepSeek-V3-0324", "DeepSeek-V3"],
+  ["deepseek-ai/DeepSeek-V3.2-Exp", "DeepSeek-V3.2"],
+  ["nvidia/DeepSeek-R1-0528-NVFP4-v2", "DeepSeek-R1-NVFP4"],
+  ["Qwen/Qwen3-235B-A22B-Instruct-2507-FP8", "Qwen3-235B-A22B-Instruct-2507-FP8"],
+  ["Qwen3-Coder-480B-A35B-Instruct-w8a8-QuaRot", "Qwen3-Coder-480B-A35B-W8A8"],
+  ["nvidia/Gemma-4-31B-IT-NVFP4", "Gemma-4-31B-IT-NVFP4"],
+  ["google/gemma-4-31B-it", "Gemma-4-31B"],
+])("%s is %s", (path, name) => {
+  expect(findModel(path).name).toBe(name);
+});
+
+test.each([
+  "Qwen/Qwen3-VL-32B-Instruct",
+  "Qwen3-32B-Eagle3",
+  "deepseek-ai/DeepSeek-V4",
+  "deepseek-ai/DeepSeek-V3.3",
+  "deepseek-ai/DeepSeek-R1-Distill-Qwen-32B",
+  "deepseek-ai/DeepSeek-R1-0528-Qwen3-8B",
+  "/models/DeepSeek-R1/draft",
+  "meta-llama/Meta-Llama-3-8B",
+  "",
+])('"%s" is not mistaken for a preset', (path) => {
+  expect(() => findModel(path)).toThrow(InputError);
+});
+
+test("an unknown model gets near matches", () => {
+  expect(() => findModel("Qwen/Qwen3-VL-32B")).toThrow(/--model NAME.*nearest presets are Qwen3-32B/);
+});
+
+test("a quantisation suffix changes only the precision", () => {
+  expect(findModel("Qwen3-32B-AWQ")).toEqual({
+    ...findModel("Qwen3-32B"),
+    name: "Qwen3-32B-AWQ",
+    weight_dtype: "int4",
+  });
+});
+
+test.each([
+  ["Llama-3.1-70B", 70.6],
+  ["Qwen3-235B-A22B", 235],
+  ["Qwen3-Next-80B-A3B", 80],
+  ["DeepSeek-V3", 671],
+  ["MiMo-V2-Flash", 309],
+  ["gpt-oss-120b", 117],
+])("%s has its published %d billion parameters", (name, billions) => {
+  const total = Object.values(findModel(name).params).reduce((sum, count) => sum + count);
+  expect(total / 1e9 / billions).toBeCloseTo(1, 2);
+});
+
+test("the schema takes every preset, and no shape without its layout's section", () => {
+  for (const model of MODELS) expect(modelShapeSchema.parse(model)).toEqual(model);
+  const result = modelShapeSchema.safeParse({ ...findModel("Qwen3-32B"), layout: "swa" });
+  expect(result.error?.issues[0].message).toContain('needs the "swa" section');
+});
