@@ -1,0 +1,33 @@
+import { type Command, InvalidArgumentError } from "commander";
+
+export interface CommonOptions {
+  sglang?: string;
+  gpu?: string;
+  model?: string;
+  seed?: number;
+  set?: Record<string, string>;
+  json?: boolean;
+  out?: string;
+}
+
+export function addCommonOptions(command: Command): Command {
+  return command
+    .option("--sglang <version>", 'SGLang release, or "reference" for the newest with every defect fixed')
+    .option("--gpu <name|file>", "a GPU preset such as h100, or a YAML or JSON file that describes one")
+    .option("--model <name|config.json|dir>", "the model, in place of every --model-path")
+    .option("--seed <n>", "seed for everything random", parseSeed)
+    .option("--set <NAME=VALUE>", "give a shell variable a value; may be repeated", collectVariable)
+    .option("--json", "print JSON")
+    .option("--out <dir>", "folder to save files in");
+}
+
+function parseSeed(text: string): number {
+  if (!/^-?\d{1,15}$/.test(text)) throw new InvalidArgumentError("Give a whole number.");
+  return Number(text);
+}
+
+function collectVariable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const match = /^(\w+)=(.*)$/s.exec(text);
+  if (!match) throw new InvalidArgumentError("Give NAME=VALUE, such as TP=8.");
+  return { ...earlier, [match[1]]: match[2] };
+}

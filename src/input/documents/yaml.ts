@@ -1,0 +1,120 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from "yaml";
+import { InputError, type SourceLocation } from "../../kernel/errors.js";
+import { MAX_DOCUMENT_BYTES, MAX_DOCUMENT_DEPTH, MAX_YAML_ALIASES } from "../limits.js";
+import type { Source } from "../source.js";
+
+export type Path = readonly PropertyKey[];
+
+export interface Parsed {
+  value: unknown;
+  /** Where the value at `path` stands, or its key. Falls back to the nearest thing around it. */
+  locate: (path: Path, part?: "key" | "value") => SourceLocation;
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Parses YAML, and so JSON too. Empty documents are left out. */
+export function parseDocuments({ name: file, text }: Source): Parsed[] {
+  if (text.length > MAX_DOCUMENT_BYTES) {
+    throw new InputError(
+      `${file} is larger than ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB, the most for YAML or JSON.`,
+    );
+  }
+  refuseDeepBrackets(text, file);
+  const lineCounter = new LineCounter();
+  const at = (offset = 0): SourceLocation => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
+  };
+  // The library's own search for repeated keys is quadratic, and its pretty errors quote the file.
+  const options = {
+    lineCounter,
+    uniqueKeys: false,
+    prettyErrors: false,
+    merge: true,
+    logLevel: "error",
+  } as const;
+  return parseAllDocuments(text.replace(/^```\w*$/gm, ""), options).flatMap((document) => {
+    const [error] = document.errors;
+    if (error) throw new InputError(`This is not valid YAML or JSON. ${error.message}.`, at(error.pos[0]));
+    checkShape(document, at);
+    const value = toValue(document, at(document.range[0]));
+    return value === null ? [] : [{ value, locate: (path, part) => at(offsetOf(document, path, part)) }];
+  });
+}
+
+export function parseDocument(source: Source): Parsed {
+  const [first, second] = parseDocuments(source);
+  if (!first) throw new InputError("The file is empty.", { file: source.name, line: 1 });
+  if (second)
+    throw new InputError("A second document starts here. Give it as another file.", second.locate([]));
+  return first;
+}
+
+function tooDeep(location: SourceLocation): InputError {
+  return new InputError(`This nests more than ${MAX_DOCUMENT_DEPTH} levels deep.`, location);
+}
+
+/** The parser recurses, so runaway nesting is caught before it starts. */
+function refuseDeepBrackets(text: string, file: string): void {
+  let depth = 0;
+  for (const { 0: mark, index } of text.matchAll(/[[\]{}]|(?:[-?] +){64}/g)) {
+    depth = mark === "[" || mark === "{" ? depth + 1 : Math.max(0, depth - 1);
+    if (depth > MAX_DOCUMENT_DEPTH || mark.length > 1) {
+      throw tooDeep({ file, line: text.slice(0, index).split("\n").length });
+    }
+  }
+}
+
+function checkShape(document: Document, at: (offset?: number) => SourceLocation): void {
+  let aliases = 0;
+  visit(document, {
+    Alias(_, { source, range }, ancestors) {
+      if (++aliases > MAX_YAML_ALIASES) {
+        throw new InputError(`The file has more than ${MAX_YAML_ALIASES} aliases.`, at(range?.[0]));
+      }
+      if (
+        ancestors.some((ancestor) => isNode(ancestor) && "anchor" in ancestor && ancestor.anchor === source)
+      ) {
+        throw new InputError(`The alias *${source} lies inside what it refers to.`, at(range?.[0]));
+      }
+    },
+    Map(_, { items, range }, ancestors) {
+      // Each level is a map and a pair.
+      if (ancestors.length > 2 * MAX_DOCUMENT_DEPTH) throw tooDeep(at(range?.[0]));
+      const seen = new Set<unknown>();
+      for (const { key } of items) {
+        if (!isScalar(key)) continue;
+        if (seen.has(key.value))
+          throw new InputError(`"${String(key.value)}" is given twice.`, at(key.range?.[0]));
+        seen.add(key.value);
+      }
+    },
+  });
+}
+
+function toValue(document: Document, location: SourceLocation): unknown {
+  try {
+    return document.toJS({ maxAliasCount: 10 * MAX_YAML_ALIASES });
+  } catch (error) {
+    // It throws plain errors for undefined aliases, alias bombs and merges of things that are not maps.
+    throw new InputError(`This YAML cannot be expanded. ${(error as Error).message}.`, location);
+  }
+}
+
+function offsetOf(document: Document, path: Path, part: "key" | "value" = "value"): number | undefined {
+  let node: unknown = document.contents;
+  let offset = document.contents?.range?.[0];
+  for (const [i, step] of path.entries()) {
+    const pair = isMap(node)
+      ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step)
+      : undefined;
+    const wantsKey = part === "key" && i === path.length - 1;
+    node = isSeq(node) ? node.items[Number(step)] : wantsKey ? pair?.key : pair?.value;
+    if (!isNode(node)) break;
+    offset = node.range?.[0] ?? offset;
+  }
+  return offset;
+}

@@ -1,0 +1,35 @@
+import { baseName, type Source } from "./source.js";
+
+export type Kind = "launch" | "scenario" | "manifest" | "included";
+
+/** Not `sglang`, `gpu` or `model`, which an environment dump has too. */
+const SCENARIO_KEY = /^(?:schema_version|defects|seed|servers|router|workload|idle_s|scenario):(?:\s|$)/m;
+const NAMES_PROGRAM =
+  /^[^#\n]*(?:sglang\.launch_server|sglang_router|bench_serving|mini_lb|dynamo\.sglang|\bsglang["',\s-]+serve\b)/m;
+
+/** What a file is, from its name and first lines. `all` holds the files that might refer to it. */
+export function kindOf(source: Source, all: readonly Source[]): Kind {
+  const { name, text } = source;
+  if (all.some((other) => other !== source && includes(other.text, baseName(name)))) return "included";
+  const isDocument = /\.(?:ya?ml|json)$/i.test(name) || /^\s*\{\s*"/.test(text);
+  if (/^(?:apiVersion|kind): *["']?\w+[\w/.]*["']? *$|^services: *$|^ *"apiVersion":/m.test(text)) {
+    if (isDocument ? !/^kind: *(?:random|requests)/m.test(text) : NAMES_PROGRAM.test(text)) return "manifest";
+  }
+  if (isDocument) return "scenario";
+  return SCENARIO_KEY.test(text) && !NAMES_PROGRAM.test(text) ? "scenario" : "launch";
+}
+
+/** Whether a script takes this file in, with `source` or `--config`. */
+function includes(script: string, name: string): boolean {
+  if (name === "" || !script.includes(name)) return false;
+  const isConfig = /\.ya?ml$/i.test(name) && /--(?:disagg-)?config\b/.test(script);
+  const escaped = name.replace(/[^\w]/g, "\\$&");
+  const before = isConfig ? String.raw`^[^#\n]*[\s/="']` : String.raw`^[ \t]*(?:source|\.) (?:[^\n]*[/"'])?`;
+  return new RegExp(String.raw`${before}${escaped}(?![\w.])`, "m").test(script);
+}
+
+export function needsDocuments(sources: readonly Source[]): boolean {
+  return sources.some(
+    (source) => kindOf(source, sources) !== "launch" || /--(?:disagg-)?config\b/.test(source.text),
+  );
+}

@@ -1,0 +1,90 @@
+import { InputError, type SourceLocation } from "../../kernel/errors.js";
+import { MAX_LAUNCH_COMMANDS } from "../limits.js";
+import type { Problems } from "../problems.js";
+import { ScriptReader, type ScriptHost } from "../shell/script.js";
+import { explainUnknown } from "../shell/unknown.js";
+import { baseName, type Source } from "../source.js";
+import { type Invocation, mentionsProgram } from "./programs.js";
+import type { Launch } from "./server.js";
+import { readServerArgs } from "./server-args.js";
+import { type Stated, statedIn } from "./stated.js";
+
+/** Everything that launch text holds, gathered before any flag is interpreted. */
+export class Commands implements ScriptHost {
+  readonly invocations: Invocation[] = [];
+  readonly logged: Launch[] = [];
+  readonly stated: Stated[] = [];
+  /** YAML files that a script writes, by base name. Padding keeps their line numbers those of the script. */
+  readonly written = new Map<string, Source>();
+
+  constructor(
+    private readonly sources: readonly Source[],
+    readonly pinned: ReadonlyMap<string, string>,
+    readonly problems: Problems,
+  ) {}
+
+  include(path: string): Source | undefined {
+    return this.sources.find(({ name }) => baseName(name) === baseName(path));
+  }
+
+  write(path: string, text: string, { file, line }: SourceLocation): void {
+    this.written.set(baseName(path), { name: file, text: "\n".repeat(line - 1) + text });
+  }
+
+  wrapped(text: string, location: SourceLocation): void {
+    this.stated.push(...statedIn(text, location));
+  }
+
+  launch(invocation: Invocation): void {
+    const { program, repeated, location, args } = invocation;
+    if (args.some(({ text }) => text === "--help" || text === "-h")) return;
+    if (args.length === 0 && program !== "dynamo-frontend") {
+      this.problems.note("This command has no flags, so it was left out.", location);
+      return;
+    }
+    this.checkRoom(location);
+    this.invocations.push(invocation);
+    if (repeated && (program === "server" || program === "dynamo-worker")) {
+      this.problems.error(
+        `This command is in a loop that cannot be expanded: it depends on ${explainUnknown(repeated)}`,
+        location,
+      );
+    }
+  }
+
+  /** Reads a script or pasted text. `readCommands` takes over for files in which commands are not shell. */
+  read(source: Source, readCommands = (): void => new ScriptReader(this).readFile(source)): void {
+    const found = (): number => this.invocations.length + this.logged.length + this.stated.length;
+    const [foundBefore, errorsBefore] = [found(), this.problems.errorCount];
+    const lines = source.text.split("\n");
+    this.problems.attempt(() => {
+      for (const [index, text] of lines.entries()) {
+        this.stated.push(...statedIn(text, { file: source.name, line: index + 1 }));
+        const launch = readServerArgs(text, source.name, index + 1);
+        if (!launch) continue;
+        this.checkRoom(launch.location);
+        this.logged.push(launch);
+      }
+      // Logs and environment dumps are long, and need no shell parser.
+      if (/launch_|serv(?:e\b|ing)|dynamo|mini_lb|bench_|\b(?:source|\.) /.test(source.text)) readCommands();
+    });
+    if (found() > foundBefore || this.problems.errorCount > errorsBefore) return;
+    const mention = lines.findIndex(mentionsProgram);
+    this.problems.error(
+      mention >= 0
+        ? "This launch command is commented out, only printed, or never run. Give the commands that run."
+        : "No launch command was found. pdsim reads python -m sglang.launch_server, sglang serve, " +
+            "dynamo.sglang, the router and bench_serving lines, and scenario files in YAML or JSON.",
+      { file: source.name, line: Math.max(mention, 0) + 1 },
+    );
+  }
+
+  private checkRoom(location: SourceLocation): void {
+    if (this.invocations.length + this.logged.length >= MAX_LAUNCH_COMMANDS) {
+      throw new InputError(
+        `The input starts more than ${MAX_LAUNCH_COMMANDS} programs, the most that is read.`,
+        location,
+      );
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import { matchGpu } from "../../catalog/gpus.js";
+import type { SourceLocation } from "../../kernel/errors.js";
+
+/** A release or GPU that the text names. */
+export interface Stated {
+  kind: "sglang" | "gpu";
+  value: string;
+  /** 0: a comment meant for pdsim. 1: a tool's output or an image tag. 2: a passing mention. */
+  doubt: number;
+  location: SourceLocation;
+}
+
+const VERSION = String.raw`v?(0\.\d+\.\d+(?:\.?rc\d+|\.post\d+)?)`;
+
+const PATTERNS: readonly (readonly [Stated["kind"], number, RegExp])[] = [
+  ["sglang", 0, /^\s*#\s*sglang\s*:\s*v?(\d\S*|reference)\s*$/i],
+  [
+    "sglang",
+    1,
+    new RegExp(String.raw`^[^#]*?\bsglang(?:\[[\w,]+\]==|==|:\s*| {2,}| version:? )${VERSION}`, "i"),
+  ],
+  ["sglang", 2, new RegExp(String.raw`\bsglang[ :]+${VERSION}`, "i")],
+  ["gpu", 0, /^\s*#\s*gpu\s*:\s*([A-Za-z].*|9\d\d[A-Za-z].*)$/i],
+  ["gpu", 1, /^\s*[GN]PU \d[\d,]*: ([A-Za-z][^(]*)/],
+  ["gpu", 1, /^\|\s+\d+\s+(NVIDIA(?: \S+)+?)\s+(?:On|Off)\s/],
+  ["gpu", 1, /^\s*nvidia\.com\/gpu\.product:\s*["']?([\w-]+)/],
+  ["gpu", 2, /^[\s*-]*(?:hardware|gpus?|npus?)\s*:\s*(?:\d+ ?[x×*] ?)?(.+)$/i],
+];
+
+export function statedIn(line: string, location: SourceLocation): Stated[] {
+  if (!/sglang|[gn]pu|nvidia|hardware/i.test(line)) return [];
+  const start = line.slice(0, 2000).trimEnd();
+  return PATTERNS.flatMap(([kind, doubt, pattern]) => {
+    const text = pattern.exec(start)?.[1].trim();
+    if (text === undefined) return [];
+    const value = kind === "gpu" ? matchGpu(text)?.name : text.toLowerCase().replace(".rc", "rc");
+    // A passing mention that names no known GPU is probably about something else.
+    return value === undefined && doubt === 2 ? [] : [{ kind, value: value ?? text, doubt, location }];
+  });
+}

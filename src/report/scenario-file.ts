@@ -1,0 +1,18 @@
+import { stringify } from "yaml";
+import { formatProblem } from "../input/problems.js";
+import { type Reading, toScenario } from "../input/reading.js";
+import { SCHEMA_VERSION } from "../scenario/scenario.js";
+import { printable } from "./printable.js";
+
+/** The input as a scenario file. Line numbers are left out, since they point into the old files. */
+export function formatScenario(reading: Reading, format: "yaml" | "json"): string {
+  const scenario = toScenario(reading);
+  const servers = scenario.servers.map(({ source: _source, flags = {}, ...server }) => {
+    const { disaggregation_mode: _role, ...others } = flags;
+    return { ...server, flags: others };
+  });
+  const file = { schema_version: SCHEMA_VERSION, ...scenario, servers };
+  if (format === "json") return printable(`${JSON.stringify(file, null, 2)}\n`);
+  const notes = reading.problems.map((note) => `# ${formatProblem(note).replaceAll("\n", " ")}\n`);
+  return printable(notes.join("") + stringify(file, { aliasDuplicateObjects: false }));
+}
