@@ -1,9 +1,11 @@
 import engine from "../../models/sglang/behaviour/engine.json" with { type: "json" };
 import memory from "../../models/sglang/behaviour/memory.json" with { type: "json" };
+import router from "../../models/sglang/behaviour/router.json" with { type: "json" };
 import sizing from "../../models/sglang/behaviour/sizing.json" with { type: "json" };
 import transfer from "../../models/sglang/behaviour/transfer.json" with { type: "json" };
 import type { EngineBehaviour } from "./behaviour/engine.js";
 import type { MemoryBehaviour } from "./behaviour/memory.js";
+import type { RouterBehaviour } from "./behaviour/router.js";
 import type { SizingBehaviour } from "./behaviour/sizing.js";
 import type { TransferBehaviour } from "./behaviour/transfer.js";
 import { type Backend, type Defect, DEFECTS, findDefect, isPresent, rangeOf } from "./defects.js";
@@ -17,6 +19,7 @@ export interface Behaviour {
   memory: MemoryBehaviour;
   engine: EngineBehaviour;
   transfer: TransferBehaviour;
+  router: RouterBehaviour;
 }
 
 /** `base` is the oldest release with every defect off; `changes` lists what each later one alters. */
@@ -25,7 +28,7 @@ interface Timeline {
   changes: Record<string, object>;
 }
 
-export const TIMELINES: Record<keyof Behaviour, Timeline> = { sizing, memory, engine, transfer };
+export const TIMELINES: Record<keyof Behaviour, Timeline> = { sizing, memory, engine, transfer, router };
 
 /** Defects switched on or off, whatever the release has. */
 export type DefectSwitches = Readonly<Record<string, boolean>>;

@@ -1,1 +1,80 @@
-export interface EngineBehaviour {}
+/** How the two schedulers admit, retract and drop requests. */
+export interface EngineBehaviour {
+  // Intake
+
+  /** A prompt that is too long fails at once, instead of going on as a single token. */
+  prefillRefusesLongPrompt: boolean;
+  decodeRefusesLongPrompt: boolean;
+  /** `max_new_tokens` leaves the prompt's last page and one more page free. */
+  clampsOutputToPages: boolean;
+  /** Prefill's bootstrap queue compares a prompt with the SWA pool too. */
+  prefillLimitCountsSwa: boolean;
+
+  // Prefill
+
+  /** The memory test before admission adds a page for rounding. */
+  admissionAddsPage: boolean;
+  /** The input budget refuses a request even when chunking would cut it down. */
+  inputBudgetAppliesToChunks: boolean;
+  /**
+   * How prefill budgets the SWA pool: as one with the full pool, with a window or a chunk per
+   * request, or with only as much of a window as the request can fill.
+   */
+  prefillSwaBudget: "shared" | "window" | "clamped-window";
+  /** A prompt that an otherwise empty scheduler cannot take is refused instead of waiting. */
+  refusesUnschedulable: boolean;
+  sendsCachedPrefixEarly: boolean;
+  freesSlotOnWaitingAbort: boolean;
+  abortsChunkedRequest: boolean;
+  pollsWaitingSenders: boolean;
+  pollsChunkedSender: boolean;
+  /** Prefill keeps a request's pages and metadata slot until its writes are over. */
+  prefillHoldsPages: boolean;
+  /** A grammar's refusal leaves the release to the in-flight queue. */
+  grammarReleasesOnce: boolean;
+
+  // Pipeline stages
+
+  /** Stages act on the agreed lists without polling again. */
+  stagesApplyVerdict: boolean;
+  /** A stage drops a request that has failed locally even if the round does not name it. */
+  stagesDropLocalFailures: boolean;
+
+  // Decode admission
+
+  /** The prealloc queue is polled when an entry has failed, even if every handshake is done. */
+  preallocSeesAbort: boolean;
+  recomputesBudget: boolean;
+  /** The SWA pool's own budget carries the per-request reserve. */
+  swaBudgetReserves: boolean;
+  /** SWA and resumption requirements are rounded up to pages. */
+  roundsRequirements: boolean;
+  /** Nothing is admitted or resumed that the page allocator would refuse. */
+  admissionChecksPages: boolean;
+  admissionChecksMambaSlots: boolean;
+  /** With nothing else to serve, a request needs no reserve beyond its own tokens. */
+  admitsAloneWithoutReserve: boolean;
+  resumesAloneWithoutReserve: boolean;
+  /** The waiting timeout covers every wait on decode, not only the one for prefill's completion. */
+  decodeQueuesTimeOut: boolean;
+
+  // Decode transfer
+
+  /** A rank whose metadata has not landed votes Transferring, instead of deciding alone after the vote. */
+  gatesBeforeReduce: boolean;
+  clearsMetadataRoom: boolean;
+
+  // Retraction
+
+  pollsWhileRetracted: boolean;
+  /** The last running request is retracted, not aborted, when others hold the memory that it needs. */
+  retractsLoneRequest: boolean;
+  /** A request that is retracted with an abort pending ends there. */
+  retractionHonoursAbort: boolean;
+  retractionSavesMamba: boolean;
+  retractionSavesIndexer: boolean;
+  /** MHA and SWA retraction shares a host pool of the device pool's size, and raises when it is full. */
+  retractionHostPoolBounded: boolean;
+  /** When a running request gives up the SWA pages behind its window. */
+  swaEviction: "every-window" | "every-paged-window" | "every-128-steps" | "when-128-evictable";
+}

@@ -1,0 +1,47 @@
+import type { Kernel } from "../kernel/kernel.js";
+import { toUs } from "../kernel/time.js";
+import type { Arrival, Load } from "../workload/requests.js";
+import type { Router } from "./router.js";
+
+/** Sends a load's requests at their times, and holds them back while too many are open. */
+export class Client {
+  /** When the latest request is, or was, due. */
+  dueUs = 0;
+  private startUs = 0;
+  private open = 0;
+  private next: Arrival | undefined;
+  private scheduled = false;
+
+  constructor(
+    private readonly kernel: Kernel,
+    private readonly router: Router,
+    private readonly load: Load,
+  ) {}
+
+  start(): void {
+    this.startUs = this.kernel.nowUs;
+    this.next = this.load.arrivals.next().value as Arrival | undefined;
+    this.pump();
+  }
+
+  private readonly pump = (): void => {
+    const { kernel, load } = this;
+    this.scheduled = false;
+    while (this.next && this.open < load.maxConcurrency) {
+      this.dueUs = this.startUs + toUs(this.next.at_s ?? 0);
+      if (this.dueUs > kernel.nowUs) return this.pumpAt(this.dueUs);
+      this.open++;
+      this.router.send(this.next, "client", this.onDone);
+      this.next = load.arrivals.next().value as Arrival | undefined;
+    }
+  };
+
+  private readonly onDone = (): void => {
+    if (this.open-- === this.load.maxConcurrency && !this.scheduled) this.pumpAt(this.kernel.nowUs);
+  };
+
+  private pumpAt(timeUs: number): void {
+    this.scheduled = true;
+    this.kernel.at(timeUs, this.pump);
+  }
+}

@@ -1,0 +1,218 @@
+import type { Failure, RequestKind, Side } from "../events/facts.js";
+import type { Prompt } from "../kernel/prompt.js";
+import { type Random, randomStream } from "../kernel/random.js";
+import { FaultList } from "../network/faults.js";
+import { heldUsOf, type Injector } from "../network/injector.js";
+import { newRequest, type Request } from "../network/request.js";
+import type { RouterConfig } from "../scenario/deployment.js";
+import { ABORTED, failureOf } from "../transfer/rooms.js";
+import { type Arrival, promptFor } from "../workload/requests.js";
+import { createPolicy, type Policy } from "./policies.js";
+import type { Cluster } from "./process.js";
+import { Upstream } from "./upstream.js";
+import { type Caller, CONNECTION_LOST, type Worker } from "./worker.js";
+
+const HTTP_US = 500;
+const MAX_ATTEMPTS = 5;
+const BACKOFF_US = 50_000;
+const BACKOFF_GROWTH = 1.5;
+/** Rooms are drawn below this, which keeps them exact in a double and makes repeats negligible. */
+const ROOMS = 2 ** 50;
+const SIDES = ["prefill", "decode"] as const;
+
+/** A client's call, over all its attempts. */
+interface Call {
+  readonly spec: Arrival;
+  readonly kind: RequestKind;
+  readonly prompt: Prompt;
+  readonly faults: FaultList | undefined;
+  readonly random: Random;
+  readonly sentUs: number;
+  readonly done: () => void;
+  attempts: number;
+}
+
+/** One paired dispatch. */
+class Attempt implements Caller {
+  firstTokenUs = Infinity;
+  prefillDoneUs = Infinity;
+  outputLen = 0;
+  readonly open = { prefill: true, decode: true };
+  readonly failures: Record<Side, Failure | undefined> = { prefill: undefined, decode: undefined };
+  /** The client has had its response, or has gone. */
+  closed = false;
+  cancelled = false;
+
+  constructor(
+    private readonly router: Router,
+    readonly call: Call,
+    readonly request: Request,
+    readonly upstreams: Record<Side, Upstream>,
+  ) {}
+
+  firstToken(): void {
+    this.firstTokenUs = this.router.nowUs;
+  }
+
+  answered(side: Side, failure: Failure | undefined, outputLen: number): void {
+    this.open[side] = false;
+    this.failures[side] = failure;
+    if (side === "decode") this.outputLen = outputLen;
+    else this.prefillDoneUs = this.router.nowUs;
+    this.router.onAnswer(this, side);
+  }
+}
+
+/** The front end: picks a worker of each role, posts the request to both, and waits for both. */
+export class Router {
+  private readonly upstreams: Record<Side, Upstream[]> = { prefill: [], decode: [] };
+  private readonly policies: Record<Side, Policy>;
+  private readonly attempts = new Map<number, Attempt>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly injector: Injector,
+    private readonly config: RouterConfig,
+    workers: readonly Worker[],
+    private readonly seed: number,
+  ) {
+    for (const worker of workers) this.upstreams[worker.side].push(new Upstream(cluster.kernel, worker));
+    this.policies = { prefill: createPolicy(config.prefillPolicy), decode: createPolicy(config.decodePolicy) };
+  }
+
+  get nowUs(): number {
+    return this.cluster.kernel.nowUs;
+  }
+
+  startProbes(): void {
+    const intervalUs = this.config.healthCheckIntervalUs;
+    if (intervalUs > 0) for (const side of SIDES) for (const upstream of this.upstreams[side]) upstream.probeEvery(intervalUs);
+  }
+
+  send(spec: Arrival, kind: RequestKind, done: () => void): void {
+    // Seeding costs as much as a decode step, so it waits until a draw is needed.
+    let stream: Random | undefined;
+    const random = (): number => (stream ??= randomStream(this.seed, "route", spec.id))();
+    const faults = FaultList.of(spec.faults);
+    this.dispatch({ spec, kind, prompt: promptFor(spec), faults, random, sentUs: this.nowUs, done, attempts: 0 });
+  }
+
+  workerOf(request: Request, side: Side): string | undefined {
+    return this.attempts.get(request.id)?.upstreams[side].worker.worker;
+  }
+
+  abort(request: Request, target: Side | "both"): void {
+    const attempt = this.attempts.get(request.id);
+    if (!attempt) return;
+    for (const side of SIDES) if (target === side || target === "both") attempt.upstreams[side].worker.abort(request);
+    if (target === "both") this.close(attempt, ABORTED);
+  }
+
+  onAnswer(attempt: Attempt, side: Side): void {
+    const { open, failures, upstreams, request } = attempt;
+    if (!open.prefill && !open.decode) {
+      this.attempts.delete(request.id);
+      this.close(attempt, failures.decode ?? this.statusOf(attempt, "prefill"));
+    } else if (side === "prefill" && this.statusOf(attempt, side) && this.isSglang) {
+      if (!upstreams.decode.worker.config.behaviour.router.cancelsDecode) return;
+      this.cluster.tracer.probe("router-cancelled");
+      attempt.cancelled = true;
+      this.cluster.kernel.after(HTTP_US, () => upstreams.decode.worker.abort(request));
+      this.close(attempt, failures.prefill);
+    }
+  }
+
+  private get isSglang(): boolean {
+    return this.config.kind === "sglang";
+  }
+
+  /** The failure that the router can see. A stream begins with a 200, so errors inside it pass unnoticed. */
+  private statusOf({ call, failures }: Attempt, side: Side): Failure | undefined {
+    return call.spec.stream === false || failures[side] === CONNECTION_LOST ? failures[side] : undefined;
+  }
+
+  private dispatch(call: Call): void {
+    const { cluster } = this;
+    const { spec, kind, prompt } = call;
+    const id = cluster.nextId("request");
+    const label = spec.id;
+    cluster.tracer.emit("sent", id, { kind, label, inputLen: prompt.length, attempt: ++call.attempts });
+    const [prefill, decode] = [this.select("prefill", call), this.select("decode", call)];
+    if (!prefill || !decode) {
+      const message = `No available ${prefill ? "decode" : "prefill"} workers (all circuits open or unhealthy)`;
+      return this.respond(call, id, failureOf("unavailable", "select_pd_pair", message), true);
+    }
+    const room = (call.attempts === 1 ? spec.room : undefined) ?? 1 + Math.floor(call.random() * ROOMS);
+    const request = newRequest({
+      id,
+      kind,
+      prompt,
+      room,
+      maxNewTokens: spec.output_len,
+      ignoreEos: spec.ignore_eos,
+      bootstrapHost: prefill.worker.worker,
+      routedDpRank: spec.routed_dp_rank,
+      prefillDpRank: spec.disagg_prefill_dp_rank,
+      grammarError: spec.grammar_error,
+      faults: call.faults,
+    });
+    const attempt = new Attempt(this, call, request, { prefill, decode });
+    this.attempts.set(id, attempt);
+    if (cluster.tracer.detailed) {
+      const cancels = this.isSglang && spec.stream === false;
+      cluster.tracer.emit("dispatched", id, { prefill: prefill.worker.worker, decode: decode.worker.worker, room, cancels });
+    }
+    for (const upstream of [prefill, decode]) {
+      const { worker } = upstream;
+      upstream.load++;
+      const fault = this.injector.visit("dispatch", worker, undefined, request);
+      if (fault?.action === "drop") continue;
+      cluster.kernel.after(HTTP_US + (fault ? heldUsOf(fault) : 0), () => {
+        // A call that was cancelled on its way never arrives.
+        if (attempt.cancelled) attempt.answered(worker.side, ABORTED, 0);
+        else worker.submit(request, attempt);
+      });
+    }
+  }
+
+  private select(side: Side, { spec, prompt, random }: Call): Upstream | undefined {
+    const all = this.upstreams[side];
+    const pinned = spec[side];
+    if (pinned !== undefined) return all[pinned % all.length];
+    const available = all.filter((upstream) => upstream.available);
+    return available.length > 1 ? this.policies[side](available, prompt, random) : available[0];
+  }
+
+  private close(attempt: Attempt, failure: Failure | undefined): void {
+    if (attempt.closed) return;
+    attempt.closed = true;
+    const { call, upstreams } = attempt;
+    const isServerError = (side: Side): boolean => {
+      const kind = this.statusOf(attempt, side)?.kind;
+      return kind !== undefined && kind !== "invalid" && kind !== "abort";
+    };
+    const serverError = isServerError("prefill") || isServerError("decode");
+    for (const side of SIDES) {
+      const upstream = upstreams[side];
+      upstream.load--;
+      const shared = upstream.worker.config.behaviour.router.chargesBothWorkers;
+      if (this.isSglang) upstream.recordOutcome(!(shared ? serverError : isServerError(side)));
+    }
+    this.respond(call, attempt.request.id, failure, serverError && failure !== ABORTED, attempt);
+  }
+
+  private respond(call: Call, id: number, failure: Failure | undefined, retriable: boolean, attempt?: Attempt): void {
+    const { kernel, tracer } = this.cluster;
+    if (retriable && this.isSglang && call.attempts < MAX_ATTEMPTS) {
+      tracer.probe("router-retried");
+      kernel.after(Math.round(BACKOFF_US * BACKOFF_GROWTH ** (call.attempts - 1)), () => this.dispatch(call));
+      return;
+    }
+    const { spec, kind, sentUs } = call;
+    // The router reads all of prefill's response before it relays any of decode's.
+    const firstTokenUs = attempt ? Math.max(attempt.firstTokenUs, attempt.prefillDoneUs) : Infinity;
+    const outputLen = attempt?.outputLen ?? 0;
+    tracer.emit("completed", id, { kind, label: spec.id, inputLen: spec.input_len, outputLen, sentUs, firstTokenUs, failure });
+    call.done();
+  }
+}

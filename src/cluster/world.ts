@@ -1,0 +1,111 @@
+import type { Observer } from "../events/events.js";
+import type { Side } from "../events/facts.js";
+import { Tracer } from "../events/tracer.js";
+import type { SglangError } from "../kernel/errors.js";
+import { Kernel } from "../kernel/kernel.js";
+import type { Driver } from "../engine/loop.js";
+import type { Scheduler } from "../engine/scheduler.js";
+import { FaultList } from "../network/faults.js";
+import { Injector, type Saboteur } from "../network/injector.js";
+import { Network } from "../network/network.js";
+import type { Request } from "../network/request.js";
+import type { Deployment } from "../scenario/deployment.js";
+import type { BootstrapServer } from "../transfer/bootstrap.js";
+import type { Cluster } from "./process.js";
+import { Router } from "./router.js";
+import { Worker } from "./worker.js";
+
+/** The name of each worker, in order: its role, numbered from 1 if it is not the only one. */
+export function workerNames({ servers }: Deployment): string[][] {
+  const total = { prefill: 0, decode: 0 };
+  const seen = { prefill: 0, decode: 0 };
+  for (const { role, count } of servers) total[role] += count;
+  return servers.map(({ role, count }) =>
+    Array.from({ length: count }, () => (total[role] === 1 ? role : `${role}-${++seen[role]}`)),
+  );
+}
+
+/** A deployment wired together: workers, router and network, and the means to break and mend them. */
+export class SimulatedCluster implements Cluster, Saboteur {
+  readonly kernel = new Kernel();
+  readonly directory = new Map<string, BootstrapServer>();
+  readonly tracer: Tracer;
+  readonly injector: Injector;
+  readonly transport: Network;
+  readonly router: Router;
+  readonly workers: readonly Worker[];
+  crashed = false;
+  private readonly byName = new Map<string, Worker>();
+  private readonly ids = { request: 0, place: 0, port: 0 };
+
+  constructor(
+    deployment: Deployment,
+    seed: number,
+    observers: readonly Observer[],
+    readonly driver: Driver,
+  ) {
+    this.tracer = new Tracer(this.kernel, observers);
+    const workerFaults = new Map<string, FaultList>();
+    workerNames(deployment).forEach((names, i) => {
+      const config = deployment.servers[i];
+      const faults = FaultList.of(config.spec.faults);
+      if (faults) workerFaults.set(names[0], faults);
+      for (const name of names) this.byName.set(name, new Worker(this, config, name));
+    });
+    this.workers = [...this.byName.values()];
+    this.injector = new Injector(this.kernel, this.tracer, workerFaults, this);
+    this.transport = new Network(this.kernel, this.injector, (name) => this.byName.get(name) as Worker);
+    this.router = new Router(this, this.injector, deployment.router, this.workers, seed);
+  }
+
+  nextId(kind: "request" | "place" | "port"): number {
+    return this.ids[kind]++;
+  }
+
+  crash({ rank }: Scheduler, error: SglangError): void {
+    this.crashed = true;
+    this.tracer.emit("crashed", rank.current, { at: rank.place, error });
+  }
+
+  abort(request: Request, target: Side | "both"): void {
+    this.router.abort(request, target);
+  }
+
+  workerOf(request: Request, side: Side): string | undefined {
+    return this.router.workerOf(request, side);
+  }
+
+  disrupt(action: "kill" | "partition" | "stall", name: string, untilUs: number): void {
+    const worker = this.byName.get(name) as Worker;
+    if (action === "kill") worker.kill();
+    else if (action === "partition") worker.cutUntilUs = Math.max(worker.cutUntilUs, untilUs);
+    else worker.stalledUntilUs = Math.max(worker.stalledUntilUs, untilUs);
+    this.disturb();
+    if (untilUs === Infinity) return;
+    this.kernel.at(untilUs, () => {
+      if (action === "kill") this.restart(worker);
+      this.disturb();
+    });
+  }
+
+  /** Ends every fault, and brings back whatever is down. */
+  heal(): void {
+    this.injector.enabled = false;
+    for (const worker of this.workers) {
+      worker.cutUntilUs = worker.stalledUntilUs = 0;
+      this.restart(worker);
+    }
+    this.transport.heal();
+    this.disturb();
+  }
+
+  private restart(worker: Worker): void {
+    if (worker.process) return;
+    this.tracer.probe("worker-restarted");
+    worker.start();
+  }
+
+  private disturb(): void {
+    for (const worker of this.workers) worker.process?.disturb();
+  }
+}

@@ -1,0 +1,36 @@
+import type { Receiver } from "../../transfer/parties.js";
+import { Req } from "../req.js";
+
+export class DecodeReq extends Req {
+  /** One per TP rank. */
+  receivers: Receiver[] = [];
+  waitingForInput = false;
+  retracted = false;
+  /** It was retracted while running alone, so resuming is pointless until its next token fits too. */
+  needsNextPage = false;
+  /** SGLang's `decode_batch_idx`. */
+  steps = 0;
+  lastTokenUs = 0;
+}
+
+/** Where decode's requests are. The admission budget depends on all of them. */
+export class DecodeQueues {
+  readonly prealloc: DecodeReq[] = [];
+  readonly transfer: DecodeReq[] = [];
+  readonly waiting: DecodeReq[] = [];
+  /** Replaced, never changed, since a step in flight shares it. It keeps ended requests until the next step. */
+  running: readonly DecodeReq[] = [];
+  readonly retracted: DecodeReq[] = [];
+  /** Failed transfers whose pages prefill may still write. */
+  readonly draining: DecodeReq[] = [];
+
+  /** The requests that are each given a reserve. */
+  get active(): number {
+    return this.running.length + this.transfer.length + this.waiting.length;
+  }
+
+  /** Whether the whole pool is free. */
+  get idle(): boolean {
+    return this.active === 0 && this.draining.length === 0;
+  }
+}

@@ -1,0 +1,134 @@
+import { SglangError } from "../../kernel/errors.js";
+import { ceilToPage } from "../../kernel/pages.js";
+import { failureOf, timeoutOf } from "../../transfer/rooms.js";
+import type { Rank } from "../rank.js";
+import { tooLong } from "../scheduler.js";
+import { Budget, heldTokens, pagesSuffice } from "./budget.js";
+import { hasSlots } from "./prealloc-queue.js";
+import type { DecodeQueues, DecodeReq } from "./queues.js";
+import { promptRows } from "./reads.js";
+
+const OUT_OF_MEMORY = failureOf(
+  "memory",
+  "retract_decode",
+  "Out of memory even after retracting all other requests in the decode batch. Aborting the last request.",
+);
+
+/** Moves running requests to host memory when the next step does not fit, and brings them back. */
+export class Retraction {
+  constructor(
+    private readonly rank: Rank,
+    private readonly queues: DecodeQueues,
+  ) {}
+
+  get deadlineUs(): number {
+    const { behaviour, config } = this.rank;
+    const oldest = this.queues.retracted.at(0);
+    // Behind requests that are running, its turn will come.
+    const stuck = oldest && behaviour.decodeQueuesTimeOut && this.queues.running.length === 0;
+    return stuck ? oldest.sinceUs + config.waitingTimeoutUs : Infinity;
+  }
+
+  /** `check_decode_mem`, then `retract_decode`. The survivors keep the sorted order. */
+  makeRoom(): void {
+    const { rank, queues } = this;
+    if (this.stepFits(queues.running)) return;
+    const running = queues.running.toSorted((a, b) => b.outputLen - a.outputLen || a.prompt.length - b.prompt.length);
+    queues.running = running;
+    do {
+      const req = running.pop() as DecodeReq;
+      this.offload(req);
+      if (running.length > 0) this.retract(req);
+      else this.giveUpLast(req);
+    } while (running.length > 0 && !this.stepFits(running));
+    rank.changes++;
+  }
+
+  /** `resume_retracted_reqs`. */
+  resume(): void {
+    const { rank, queues } = this;
+    const { behaviour, kernel } = rank;
+    const budget = new Budget(rank, queues, "resume");
+    while (queues.retracted.length > 0 && hasSlots(rank)) {
+      const [req] = queues.retracted;
+      const fits = pagesSuffice(rank, req.needsNextPage ? req.seqLen : heldTokens(req));
+      const alone = behaviour.resumesAloneWithoutReserve && queues.idle;
+      if (!fits && alone) {
+        rank.answer(queues.retracted.shift() as DecodeReq, tooLong(req.seqLen, rank.memory.availableTokens));
+        continue;
+      }
+      if (!alone && !budget.covers(req)) break;
+      if (!fits && (behaviour.admissionChecksPages || req.needsNextPage)) break;
+      queues.retracted.shift();
+      this.reload(req);
+      budget.charge(req);
+      queues.waiting.push(req);
+      rank.move(req, "waiting");
+    }
+    while (this.deadlineUs <= kernel.nowUs) {
+      const req = queues.retracted.shift() as DecodeReq;
+      rank.answer(req, timeoutOf(req.request.room, kernel.nowUs - req.sinceUs, "Success", "resume_retracted_reqs"));
+    }
+  }
+
+  private stepFits(reqs: readonly DecodeReq[]): boolean {
+    const { memory, config } = this.rank;
+    const available = memory.availableTokens;
+    return reqs.length * config.pageSize <= available || memory.tokensForDecode(reqs) <= available;
+  }
+
+  /** `release_req`. */
+  private offload(req: DecodeReq): void {
+    const { rank } = this;
+    const { config, behaviour, memory } = rank;
+    rank.current = req.id;
+    if (config.stateType === "mamba" && !behaviour.retractionSavesMamba) {
+      const detail = "had to be retracted, and a hybrid pool cannot be copied to host memory";
+      throw new SglangError("other", "get_cpu_copy", "NotImplementedError", detail);
+    }
+    if (behaviour.retractionHostPoolBounded && !config.isMla && config.stateType !== "mamba") this.takeHostSlots(req);
+    memory.release(req, false);
+    req.retracted = true;
+    req.steps = 0;
+  }
+
+  private takeHostSlots(req: DecodeReq): void {
+    const { pageSize, maxTotalNumTokens } = this.rank.config;
+    const slotsOf = (held: DecodeReq): number => ceilToPage(heldTokens(held), pageSize);
+    const available = this.queues.retracted.reduce((free, other) => free - slotsOf(other), maxTotalNumTokens);
+    if (slotsOf(req) <= available) return;
+    const message = `RuntimeError: Retraction host KV pool exhausted after reclaim: required_slots=${slotsOf(req)}, available_slots=${available}.`;
+    throw new SglangError("allocation", "retraction_backup", message, "had to be retracted, and the host pool was full");
+  }
+
+  private retract(req: DecodeReq): void {
+    const { rank } = this;
+    rank.tracer.probe("retraction");
+    if (req.toFinish && rank.behaviour.retractionHonoursAbort) return rank.answer(req, req.toFinish);
+    req.sinceUs = rank.kernel.nowUs;
+    this.queues.retracted.push(req);
+    rank.move(req, "retracted");
+  }
+
+  private giveUpLast(req: DecodeReq): void {
+    const { rank, queues } = this;
+    rank.tracer.probe("lone-request-short-of-memory");
+    if (!rank.behaviour.retractsLoneRequest) return rank.answer(req, OUT_OF_MEMORY);
+    // If even an empty pool has no page for its next token, it will be refused when its turn comes.
+    req.needsNextPage = true;
+    if (queues.idle && !pagesSuffice(rank, req.seqLen)) rank.answer(req, tooLong(req.seqLen, rank.memory.availableTokens));
+    else this.retract(req);
+  }
+
+  private reload(req: DecodeReq): void {
+    const { rank } = this;
+    const { behaviour, memory, tracer } = rank;
+    rank.current = req.id;
+    tracer.probe("resumption");
+    req.retracted = req.needsNextPage = false;
+    memory.preAlloc(req, heldTokens(req));
+    if (!tracer.detailed || req.isFake) return;
+    const families = rank.families.filter(({ part }) => part !== "indexer" || behaviour.retractionSavesIndexer);
+    tracer.emit("restored", req.id, { at: rank.place, families, rows: promptRows(rank, req) });
+  }
+}

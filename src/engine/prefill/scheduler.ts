@@ -1,0 +1,269 @@
+import { NO_REQUEST } from "../../events/events.js";
+import { KVPoll } from "../../events/facts.js";
+import type { Request } from "../../network/request.js";
+import { FakeTransfer } from "../../transfer/fake.js";
+import { giveUp, nextDeadline, reduce } from "../../transfer/parties.js";
+import type { PrefillManager } from "../../transfer/prefill-manager.js";
+import { ABORTED, failureOf } from "../../transfer/rooms.js";
+import { KVSender } from "../../transfer/sender.js";
+import type { Rank } from "../rank.js";
+import { takeById } from "../req.js";
+import { Scheduler, tooLong } from "../scheduler.js";
+import { PrefillAdder } from "./adder.js";
+import { BootstrapQueue, type Verdict } from "./bootstrap-queue.js";
+import { sendKvChunk } from "./chunks.js";
+import { prepareForExtend, writesOf } from "./extend.js";
+import { InflightQueue } from "./inflight-queue.js";
+import type { StageLink } from "./pipeline.js";
+import { type Extend, PrefillReq } from "./prefill-req.js";
+
+const NO_BATCH: readonly Extend[] = [];
+const GRAMMAR_FAILED = failureOf("invalid", "process_batch_result_disagg_prefill", "Grammar accept_token failed");
+
+/** SGLang's `event_loop_normal_disagg_prefill`, and its overlap and pipeline variants. */
+export class PrefillScheduler extends Scheduler {
+  readonly bootstrap: BootstrapQueue;
+  readonly waiting: PrefillReq[] = [];
+  readonly inflight: InflightQueue;
+  private chunked: PrefillReq | undefined;
+  private lastBatch = NO_BATCH;
+  /** Batches launched and not handled yet, oldest first: one per pass, empty ones too. */
+  private readonly results: (readonly Extend[])[] = [];
+  private added = 0;
+
+  constructor(
+    rank: Rank,
+    private readonly managers: readonly PrefillManager[],
+    private readonly link?: StageLink,
+  ) {
+    super(rank);
+    this.bootstrap = new BootstrapQueue(rank);
+    this.inflight = new InflightQueue(rank);
+  }
+
+  launch(): boolean {
+    const { link } = this;
+    const inputs = link?.received?.inputs ?? this.takeInbox();
+    this.processInputs(inputs);
+    if (!link) {
+      this.bootstrap.pop(this.waiting);
+      for (const req of this.failedSinceBootstrap()) this.drop(req);
+      return this.launchBatch();
+    }
+    const { ready, failed } = this.bootstrap.vote();
+    const votes = { ready, failed: [...failed, ...this.failedSinceBootstrap().map(({ id }) => id)] };
+    const transferred = this.inflight.vote();
+    const launched = this.launchBatch();
+    const batch = this.lastBatch.map(({ req, extendLen }) => `${extendLen} tokens of request ${req.id}`).join(", ");
+    const upstream = link.received?.batch ?? batch;
+    if (link.received && (launched || upstream !== "")) {
+      const decisions = [upstream, batch].map((text) => `runs ${text || "nothing"}`);
+      this.rank.agree(this.lastBatch[0]?.req.id ?? NO_REQUEST, "event_loop_pp_disagg_prefill", decisions);
+    }
+    link.send({ inputs, votes, transferred, batch });
+    return launched;
+  }
+
+  finish(): void {
+    const round = this.link?.receivedRound;
+    if (round) this.link?.sendRound({ verdict: this.apply(round.verdict), release: round.release });
+    const batch = this.results.length > this.passesBehind ? this.results.shift() : undefined;
+    if (batch?.length) this.processResult(batch);
+    else if (!this.computing && this.inflight.entries.length === 0) this.checkIdle();
+    this.inflight.process(round?.release);
+    this.rank.current = NO_REQUEST;
+  }
+
+  afterForward(): (() => void) | undefined {
+    return this.lastBatch.length > 0 ? writesOf(this.rank, this.lastBatch) : undefined;
+  }
+
+  skip(): void {
+    // Prefill counts nothing by the pass.
+  }
+
+  nextDeadlineUs(afterUs: number): number {
+    let soonestUs = this.bootstrap.nextDeadlineUs(afterUs);
+    for (const req of this.waiting) soonestUs = nextDeadline(req.senders, afterUs, soonestUs);
+    for (const req of this.inflight.entries) soonestUs = nextDeadline(req.senders, afterUs, soonestUs);
+    return this.chunked ? nextDeadline(this.chunked.senders, afterUs, soonestUs) : soonestUs;
+  }
+
+  get heldBack(): number[] {
+    return this.inflight.entries.filter(({ answered }) => answered).map(({ id }) => id);
+  }
+
+  get liveLengths(): number[] {
+    return [...this.bootstrap.entries.values(), ...this.waiting, ...this.inflight.entries].map(({ seqLen }) => seqLen);
+  }
+
+  get tableEntries(): number {
+    return this.managers.reduce((sum, { rooms }) => sum + rooms.entries.size, 0);
+  }
+
+  protected get busy(): boolean {
+    return this.lastBatch.length > 0 || this.computing || this.waiting.length > 0;
+  }
+
+  protected add(request: Request): void {
+    const { config, behaviour, kernel } = this.rank;
+    const req = new PrefillReq(request, kernel.nowUs);
+    req.order = this.added++;
+    const swaLimit = behaviour.prefillLimitCountsSwa && config.swaTokens > 0 ? config.swaTokens : Infinity;
+    const failure = this.validate(req, Math.min(config.maxTotalNumTokens, swaLimit), behaviour.prefillRefusesLongPrompt);
+    if (failure && !behaviour.prefillRefusesLongPrompt) return this.rank.answer(req, failure);
+    const stir = (): void => this.bootstrap.stir(req);
+    req.senders = req.isFake ? [new FakeTransfer()] : this.managers.map((manager) => new KVSender(manager, request, stir));
+    if (!failure) return this.bootstrap.add(req);
+    // It gets a sender only so that decode can be told.
+    giveUp(req.senders, "Prefill bootstrap", failure.where);
+    for (const sender of req.senders) sender.dispose();
+    this.rank.answer(req, failure);
+  }
+
+  protected abort(id: number): void {
+    const { tracer, behaviour } = this.rank;
+    const waiting = takeById(this.waiting, id);
+    if (waiting) {
+      tracer.probe("abort-in-prefill-waiting");
+      for (const sender of waiting.senders) sender.forget();
+      this.rank.answer(waiting, ABORTED);
+      return this.discard(waiting, behaviour.freesSlotOnWaitingAbort);
+    }
+    if (this.chunked?.id === id) {
+      tracer.probe("abort-while-chunked");
+      if (!behaviour.abortsChunkedRequest) return;
+      for (const sender of this.chunked.senders) sender.abort(ABORTED);
+      return this.drop(this.chunked);
+    }
+    // A request in its final forward pass is in no queue. It gets a flag that nothing reads.
+    const bootstrapping = this.bootstrap.entries.get(id);
+    const req = bootstrapping ?? this.inflight.entries.find((entry) => entry.id === id);
+    if (!req || req.answered) return;
+    tracer.probe(bootstrapping ? "abort-in-bootstrap" : "abort-in-flight");
+    for (const sender of req.senders) sender.abort(ABORTED);
+    this.bootstrap.stir(req);
+  }
+
+  private get passesBehind(): number {
+    const { overlap, ppSize } = this.rank.config;
+    return overlap ? 1 : ppSize - 1;
+  }
+
+  private get computing(): boolean {
+    return this.chunked !== undefined || this.results.some((batch) => batch.length > 0);
+  }
+
+  /** Those past the bootstrap queue whose senders have failed, as far as this release looks. */
+  private failedSinceBootstrap(): PrefillReq[] {
+    const { pollsWaitingSenders, pollsChunkedSender, prefillHoldsPages } = this.rank.behaviour;
+    const failed: PrefillReq[] = [];
+    const poll = (req: PrefillReq): void => {
+      this.rank.current = req.id;
+      if (!req.answered && reduce(req.senders) === KVPoll.Failed) failed.push(req);
+    };
+    if (pollsWaitingSenders) this.waiting.forEach(poll);
+    if (pollsChunkedSender && this.chunked) poll(this.chunked);
+    // Stages release together, once all have drained, but should not keep the caller waiting that long.
+    if (prefillHoldsPages && this.link) this.inflight.entries.forEach(poll);
+    return failed;
+  }
+
+  private apply(verdict: Verdict): Verdict {
+    const dropped = [...this.waiting, ...(this.chunked ? [this.chunked] : []), ...this.inflight.entries].filter(
+      (req) => verdict.failed.includes(req.id) && !req.answered,
+    );
+    for (const req of dropped) this.drop(req);
+    const acted = this.bootstrap.pop(this.waiting, verdict) ?? verdict;
+    return { ready: acted.ready, failed: [...acted.failed, ...dropped.map(({ id }) => id)] };
+  }
+
+  /** Gives up on a request that has left the bootstrap queue. */
+  private drop(req: PrefillReq): void {
+    if (takeById(this.waiting, req.id)) {
+      this.rank.answer(req, giveUp(req.senders, "Prefill bootstrap", "resolve_waiting_queue_bootstrap"));
+      return this.discard(req, true);
+    }
+    if (req === this.chunked) this.chunked = undefined;
+    this.inflight.fail(req);
+  }
+
+  private discard(req: PrefillReq, freesSlot: boolean): void {
+    if (freesSlot) this.rank.memory.metadata.free(req.metadataSlot);
+    for (const sender of req.senders) sender.dispose();
+  }
+
+  private launchBatch(): boolean {
+    const { rank, chunked } = this;
+    if (chunked && this.lastBatch.length > 0) {
+      // `process_prefill_chunk`. With overlap the chunk is still being computed, and leaves with its result.
+      rank.current = chunked.id;
+      rank.memory.cacheUnfinished(chunked);
+      if (!rank.config.overlap) sendKvChunk(rank, chunked, chunked.row.length, false);
+    }
+    const batch = chunked || this.waiting.length > 0 ? this.formBatch() : NO_BATCH;
+    this.lastBatch = batch;
+    this.results.push(batch);
+    if (batch.length === 0) return false;
+    this.chunked = batch.find(({ isFinal }) => !isFinal)?.req ?? (batch[0].req === chunked ? undefined : chunked);
+    prepareForExtend(rank, batch, this.load);
+    return true;
+  }
+
+  /** `_get_new_batch_prefill_raw`. The first refusal ends the scan. */
+  private formBatch(): readonly Extend[] {
+    const { rank, waiting, chunked } = this;
+    const { config, memory } = rank;
+    const adder = new PrefillAdder(rank);
+    if (chunked) adder.addChunked(chunked);
+    // The chunked request counts against the free slots although it has its own.
+    const limit = Math.min(Math.max(1, Math.floor(config.maxRunningRequests / config.ppSize)), memory.freeRequestSlots);
+    const stalled = chunked !== undefined && adder.batch.length === 0;
+    while (!stalled && waiting.length > 0 && adder.batch.length < limit) {
+      const [req] = waiting;
+      rank.current = req.id;
+      memory.matchPrefix(req);
+      if (!adder.add(req)) {
+        memory.dropMatch(req);
+        break;
+      }
+      waiting.shift();
+      if (adder.exhausted) break;
+    }
+    if (adder.batch.length === 0) this.refuseIfHopeless(chunked ?? waiting[0]);
+    return adder.batch;
+  }
+
+  /** With nothing else holding memory, waiting cannot help. */
+  private refuseIfHopeless(req: PrefillReq): void {
+    const { behaviour, memory } = this.rank;
+    const othersHold = this.inflight.entries.length > 0 || this.results.some((batch) => batch.length > 0);
+    if (!behaviour.refusesUnschedulable || othersHold) return;
+    const failure = tooLong(req.prompt.length, memory.reclaimableTokens);
+    for (const sender of req.senders) sender.markFailed(failure);
+    this.drop(req);
+  }
+
+  /** `process_batch_result_disagg_prefill`. */
+  private processResult(batch: readonly Extend[]): void {
+    const { rank } = this;
+    rank.changes++;
+    rank.output.progress();
+    for (const { req, prefixLen, extendLen, isFinal } of batch) {
+      if (req.answered) continue;
+      rank.current = req.id;
+      if (!isFinal) {
+        if (rank.config.overlap) sendKvChunk(rank, req, prefixLen + extendLen, false);
+        continue;
+      }
+      req.outputLen = 1;
+      rank.memory.cacheUnfinished(req);
+      this.inflight.add(req);
+      sendKvChunk(rank, req, req.prompt.length, true);
+      if (req.request.grammarError) {
+        req.toFinish = GRAMMAR_FAILED;
+        if (!rank.behaviour.grammarReleasesOnce) rank.memory.release(req, true);
+      }
+    }
+  }
+}

@@ -1,0 +1,38 @@
+import type { Failure } from "../events/facts.js";
+import { KvHolder, NO_SLOT } from "../memory/kv-holder.js";
+import type { Request } from "../network/request.js";
+
+/** One scheduler's record of a request. */
+export class Req extends KvHolder {
+  maxNewTokens: number;
+  outputLen = 0;
+  metadataSlot = NO_SLOT;
+  /** SGLang's `to_finish`: a failure that takes effect at the next check, if there is one. */
+  toFinish: Failure | undefined = undefined;
+  /** The caller has had its answer. Memory may still be held. */
+  answered = false;
+
+  constructor(
+    readonly request: Request,
+    /** When the request began its current wait. */
+    public sinceUs: number,
+  ) {
+    super(request.id, request.prompt);
+    this.maxNewTokens = request.maxNewTokens;
+    this.skipsTree = this.isFake;
+  }
+
+  get isFake(): boolean {
+    return this.request.bootstrapHost === undefined;
+  }
+
+  get seqLen(): number {
+    return this.prompt.length + this.outputLen;
+  }
+}
+
+/** Removes and returns the entry for a request. */
+export function takeById<R extends Req>(queue: R[], id: number): R | undefined {
+  const index = queue.findIndex((req) => req.id === id);
+  return index < 0 ? undefined : queue.splice(index, 1)[0];
+}

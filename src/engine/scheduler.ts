@@ -1,0 +1,122 @@
+import { NO_REQUEST } from "../events/events.js";
+import type { Failure } from "../events/facts.js";
+import { SglangError } from "../kernel/errors.js";
+import { ceilToPage } from "../kernel/pages.js";
+import { promptOf } from "../kernel/prompt.js";
+import type { Request } from "../network/request.js";
+import type { RankLoad } from "../timing/step.js";
+import { failureOf } from "../transfer/rooms.js";
+import type { Rank } from "./rank.js";
+import type { Req } from "./req.js";
+
+export interface Input {
+  readonly request: Request;
+  readonly abort: boolean;
+}
+
+/** What stands in for a prompt that is too long. */
+const ONE_TOKEN = promptOf([[0, 1]]);
+/** `max_req_input_len` is this far below `max_req_len`. */
+const INPUT_MARGIN = 5;
+
+/**
+ * What the prefill and decode schedulers have in common. One pass of SGLang's event loop is
+ * `launch()` and then `finish()`; whoever calls them supplies the time in between.
+ */
+export abstract class Scheduler {
+  inbox: Input[] = [];
+  /** The size of the batch that `launch` last returned true for. */
+  readonly load: RankLoad = { requests: 0, newTokens: 0, contextTokens: 0, attentionPairs: 0 };
+  private arrivals = 0;
+  private checkedAt = 0;
+
+  constructor(readonly rank: Rank) {}
+
+  /** Takes input, polls, and forms a batch. Returns whether there is one. */
+  abstract launch(): boolean;
+  /** Handles the result of this pass's batch or, with overlap, of the previous one. */
+  abstract finish(): void;
+  /** What to do when the batch just launched has run, if observers need to see its writes. */
+  abstract afterForward(): (() => void) | undefined;
+  /** Accounts for passes that would have changed nothing. */
+  abstract skip(passes: number): void;
+  /** The first time after `afterUs` at which a poll could time out, or Infinity. */
+  abstract nextDeadlineUs(afterUs: number): number;
+  /** Requests that have been answered and still hold memory. */
+  abstract get heldBack(): number[];
+  /** The length of each request in its queues, for balancing DP ranks. */
+  abstract get liveLengths(): number[];
+  abstract get tableEntries(): number;
+
+  /** `is_fully_idle`, negated. It ignores the queues that wait on the other side. */
+  protected abstract get busy(): boolean;
+  protected abstract add(request: Request): void;
+  protected abstract abort(id: number): void;
+
+  protected processInputs(inputs: readonly Input[]): void {
+    const { rank } = this;
+    for (const { request, abort } of inputs) {
+      rank.changes++;
+      rank.current = request.id;
+      if (abort) {
+        if (rank.tracer.detailed) rank.tracer.emit("abort-received", request.id, { at: rank.place });
+        this.abort(request.id);
+      } else if (request.kind !== "probe" || !this.busy) {
+        this.announce(request);
+        this.add(request);
+      }
+    }
+    rank.current = NO_REQUEST;
+  }
+
+  protected takeInbox(): readonly Input[] {
+    const { inbox } = this;
+    if (inbox.length > 0) this.inbox = [];
+    return inbox;
+  }
+
+  /**
+   * `handle_generate_request`'s checks and the queue's own. Returns a failure to answer with. A
+   * prompt that is too long and not `refused` becomes one token and carries on.
+   */
+  protected validate(req: Req, capacityTokens: number, refuses: boolean): Failure | undefined {
+    const { config, behaviour, tracer } = this.rank;
+    const { maxReqLen, maxTotalNumTokens, pageSize } = config;
+    const { length } = req.prompt;
+    req.maxNewTokens = Math.min(req.maxNewTokens, maxReqLen - length - 1);
+    if (behaviour.clampsOutputToPages) {
+      const room = maxTotalNumTokens - ceilToPage(length, pageSize) - pageSize - 1;
+      req.maxNewTokens = Math.max(0, Math.min(req.maxNewTokens, room));
+    }
+    const limit = maxReqLen - INPUT_MARGIN;
+    if (length < limit && length <= capacityTokens) return undefined;
+    tracer.probe("prompt-rejected");
+    if (length < limit) return tooLong(length, capacityTokens);
+    const message = `Input length (${length} tokens) exceeds the maximum allowed length (${limit} tokens).`;
+    const failure = failureOf("invalid", "validate_input_length", message);
+    if (refuses) return failure;
+    req.prompt = ONE_TOKEN;
+    req.toFinish = failure;
+    return undefined;
+  }
+
+  /** `self_check_during_idle`, for a caller that has found its queues empty. */
+  protected checkIdle(): void {
+    const { rank } = this;
+    if (this.checkedAt === rank.changes || !rank.config.strictIdleCheck) return;
+    this.checkedAt = rank.changes;
+    const leak = rank.memory.idleLeak();
+    if (leak) throw new SglangError("leak", "check_memory", leak, "found memory missing while idle");
+  }
+
+  private announce({ id, kind, prompt, maxNewTokens }: Request): void {
+    const { tracer, place: at } = this.rank;
+    const number = ++this.arrivals;
+    if (tracer.detailed) tracer.emit("arrived", id, { at, kind, number, prompt, maxNewTokens });
+  }
+}
+
+export function tooLong(length: number, capacityTokens: number): Failure {
+  const message = `Request exceeds the maximum number of tokens: ${length} > ${capacityTokens}`;
+  return failureOf("invalid", "_check_if_req_exceed_kv_capacity", message);
+}

@@ -1,0 +1,136 @@
+import type { PoolName } from "../kernel/pages.js";
+import type { Prompt } from "../kernel/prompt.js";
+import type {
+  BufferFamily,
+  Copy,
+  Failure,
+  KVPoll,
+  Place,
+  PoolCensus,
+  Raised,
+  RequestKind,
+  Rows,
+  SchedulerFacts,
+  Side,
+  Stage,
+  WriteKind,
+} from "./facts.js";
+
+export const NO_REQUEST = -1;
+
+/** The load runs, is given time to settle, idles, has its faults ended, and is followed by canaries. */
+export type Phase = "load" | "settled" | "healed" | "ended";
+
+/** What a client or an operator sees. These are cheap and always on. */
+interface OutcomeEvents {
+  phase: { phase: Phase };
+  /** `label` is the request's id in the scenario. A retry keeps the label and has a new `request`. */
+  sent: { kind: RequestKind; label: number; inputLen: number; attempt: number };
+  /** `count` requests each got a token `gapUs` after their last. */
+  tokens: { gapUs: number; count: number };
+  completed: {
+    kind: RequestKind;
+    label: number;
+    inputLen: number;
+    outputLen: number;
+    sentUs: number;
+    firstTokenUs: number;
+    failure: Failure | undefined;
+  };
+  crashed: { at: Place; error: Raised };
+  fault: { point: string; action: string; worker: string; scope: "request" | "worker"; untilUs: number };
+}
+
+/** What happens inside the servers. These are built only when an observer wants one. */
+interface DetailEvents {
+  started: { at: Place; facts: SchedulerFacts };
+  killed: { worker: string };
+  /** `cancels`: the front end is in a position to cancel decode's half when prefill's fails. */
+  dispatched: { prefill: string; decode: string; room: number; cancels: boolean };
+  /** `number` counts requests on this scheduler, from 1. */
+  arrived: { at: Place; kind: RequestKind; number: number; prompt: Prompt; maxNewTokens: number };
+  moved: { at: Place; to: Stage };
+  "abort-received": { at: Place };
+  /** The scheduler is done with the request, as far as its caller can tell. */
+  answered: { at: Place; failure: Failure | undefined; outputLen: number };
+  /** The front end's refusal, before any scheduler has seen the request. */
+  refused: { worker: string; side: Side; failure: Failure };
+  step: { loop: number; durationUs: number; endUs: number };
+  extend: { at: Place; prefixLen: number; extendLen: number };
+  "decode-batch": { at: Place; requests: readonly number[] };
+  /** Flat triples: holder, first page, count. */
+  taken: { at: Place; pool: PoolName; grants: readonly number[] };
+  /** Flat pairs: first page, count. */
+  returned: { at: Place; pool: PoolName; runs: readonly number[] };
+  /** A forward pass has finished writing these rows, on every TP rank. */
+  computed: { at: Place; prompt: Prompt; rows: readonly Rows[] };
+  /** Decode starts or resumes a request and will read these rows. */
+  read: { at: Place; rows: readonly Rows[] };
+  /** A retracted request's data came back from host memory, for these buffers. */
+  restored: { at: Place; families: readonly BufferFamily[]; rows: readonly Rows[] };
+  status: { at: Place; tpRank: number; room: number; status: KVPoll | undefined };
+  "peer-registered": { at: Place; tpRank: number; peer: Place; peerTpRank: number };
+  /** This rank has learnt where the other side's ranks listen for this request. */
+  linked: { at: Place; tpRank: number };
+  announced: { at: Place; pages: readonly number[]; state: readonly number[] | undefined };
+  "chunk-sent": { at: Place; pages: readonly number[]; state: readonly number[] | undefined; isLast: boolean };
+  "write-posted": Route & { handle: number; kind: WriteKind; bytes: number; descriptors: number };
+  /** The region lookup failed. `overrunBytes` is how far the descriptor ends past its own buffer. */
+  "write-refused": Route & {
+    kind: WriteKind;
+    side: Side;
+    family: BufferFamily;
+    layer: number;
+    page: number;
+    overrunBytes: number;
+  };
+  "write-landed": Route & { handle: number; copies: readonly Copy[] };
+  "write-finished": { handle: number; ok: boolean };
+  "handle-checked": { at: Place; handle: number };
+  "handle-released": { at: Place; handle: number };
+  /** An exception that failed one request and nothing else. */
+  caught: { at: Place; error: Raised };
+  "thread-died": { at: Place; thread: string; error: Raised };
+  /** A send is holding up the scheduler's thread. */
+  blocked: { at: Place; untilUs: number };
+  /** What each rank of a group decided about the same thing. */
+  decided: { at: Place; where: string; decisions: readonly string[] };
+  /** `heldBack` lists requests whose memory waits for a write to finish. */
+  census: { at: Place; pools: readonly PoolCensus[]; tableEntries: number; heldBack: readonly number[] };
+}
+
+interface Route {
+  at: Place;
+  tpRank: number;
+  to: Place;
+  toTpRank: number;
+}
+
+type Payloads = OutcomeEvents & DetailEvents;
+export type EventType = keyof Payloads;
+
+export const OUTCOME_TYPES: ReadonlySet<string> = new Set<keyof OutcomeEvents>([
+  "phase",
+  "sent",
+  "tokens",
+  "completed",
+  "crashed",
+  "fault",
+]);
+
+export interface Stamp {
+  /** Position in the trace, from 0. */
+  id: number;
+  timeUs: number;
+  /** The request concerned, or NO_REQUEST. */
+  request: number;
+  /** The event before this one in the same request's story, or -1. */
+  cause: number;
+}
+
+export type Payload<T extends EventType> = Payloads[T];
+export type EventOf<T extends EventType> = Stamp & { type: T } & Payloads[T];
+export type SimEvent = { [T in EventType]: EventOf<T> }[EventType];
+
+/** Handlers by event type. `any` receives every event. */
+export type Observer = { [T in EventType]?: (event: EventOf<T>) => void } & { any?: (event: SimEvent) => void };

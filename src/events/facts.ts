@@ -1,0 +1,124 @@
+import type { ErrorKind } from "../kernel/errors.js";
+import type { PoolName } from "../kernel/pages.js";
+
+export type Side = "prefill" | "decode";
+
+/** One scheduler: a DP rank and pipeline stage of one incarnation of a worker. */
+export interface Place {
+  readonly id: number;
+  readonly worker: string;
+  readonly side: Side;
+  readonly dpRank: number;
+  readonly ppRank: number;
+  /** Schedulers that step together share a loop. */
+  readonly loop: number;
+}
+
+/** `client` requests are the workload. `canary` requests test recovery once the faults are over. */
+export type RequestKind = "client" | "bench-warmup" | "canary" | "warmup" | "probe";
+
+export const KVPoll = { Failed: 0, Bootstrapping: 1, WaitingForInput: 2, Transferring: 3, Success: 4 } as const;
+export type KVPoll = (typeof KVPoll)[keyof typeof KVPoll];
+
+export type Stage =
+  | "bootstrap"
+  | "prealloc"
+  | "waiting"
+  | "inflight"
+  | "transfer"
+  | "running"
+  | "retracted"
+  /** Answered, with memory held back until no write can touch it. */
+  | "draining";
+
+export type FailureKind =
+  | "abort"
+  | "timeout"
+  /** Refused as the client's mistake, with a 400. */
+  | "invalid"
+  /** Refused because the two sides are incompatible. */
+  | "mismatch"
+  /** The other side, or another rank, failed first. */
+  | "peer"
+  | "transport"
+  | "memory"
+  | "corrupt"
+  /** The router had no worker to send it to. */
+  | "unavailable";
+
+export interface Failure {
+  readonly kind: FailureKind;
+  /** What SGLang would print. */
+  readonly message: string;
+  /** The upstream function that decides it. */
+  readonly where: string;
+}
+
+export interface Raised {
+  readonly kind: ErrorKind;
+  readonly where: string;
+  readonly message: string;
+  readonly detail?: string;
+}
+
+export type DataPool = Exclude<PoolName, "request">;
+
+/** Buffers of one geometry, one per layer, as every TP rank of a scheduler has them. */
+export interface BufferFamily {
+  /** Position among the scheduler's families. */
+  readonly index: number;
+  readonly part: "k" | "v" | "latent" | "indexer" | "conv" | "ssm" | "metadata";
+  readonly pool: DataPool;
+  readonly draft: boolean;
+  /** Layers are numbered over the whole model, within the family's kind. */
+  readonly firstLayer: number;
+  readonly layers: number;
+  readonly rowBytes: number;
+  readonly rowsPerItem: number;
+  readonly shards: number;
+  readonly blockBytes: readonly number[];
+}
+
+/** What can be seen of a scheduler from outside. */
+export interface SchedulerFacts {
+  readonly tpSize: number;
+  readonly ppSize: number;
+  readonly pageSize: number;
+  readonly kvCacheDtype: string;
+  readonly radixCache: boolean;
+  readonly pollingInterval: number;
+  readonly families: readonly BufferFamily[];
+}
+
+/** `count` equal pieces, `bytes` long, copied between `layers` pairs of buffers. Offsets are from each buffer's start. */
+export interface Copy {
+  readonly src: BufferFamily;
+  readonly dst: BufferFamily;
+  readonly srcLayer: number;
+  readonly dstLayer: number;
+  readonly layers: number;
+  readonly srcOffset: number;
+  readonly dstOffset: number;
+  readonly bytes: number;
+  readonly count: number;
+  readonly srcStep: number;
+  readonly dstStep: number;
+}
+
+/** Rows of one pool that hold consecutive positions of a prompt. */
+export interface Rows {
+  readonly pool: DataPool;
+  /** Flat pairs: first row, count. */
+  readonly runs: readonly number[];
+  /** The position in the first row. A state or metadata slot stands for the last position that it sums up. */
+  readonly position: number;
+}
+
+export interface PoolCensus {
+  readonly pool: PoolName;
+  readonly size: number;
+  readonly free: number;
+  readonly cached: number;
+}
+
+export type WriteKind = "kv" | "state" | "aux";

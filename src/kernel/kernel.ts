@@ -1,0 +1,65 @@
+import TinyQueue from "tinyqueue";
+
+/** The actor of everything but scheduler loops. It sorts first, so a loop sees what arrives at its own instant. */
+export const ENVIRONMENT = 0;
+
+export interface Task {
+  readonly timeUs: number;
+  readonly actor: number;
+  readonly sequence: number;
+  readonly run: () => void;
+  /** A background task, such as a periodic probe, does not count as work still to do. */
+  background: boolean;
+}
+
+function order(a: Task, b: Task): number {
+  return a.timeUs - b.timeUs || a.actor - b.actor || a.sequence - b.sequence;
+}
+
+/** The clock and the event queue. Ties order by time, actor, sequence. */
+export class Kernel {
+  nowUs = 0;
+  /** The actor whose task is running. */
+  actor = ENVIRONMENT;
+  /** Tasks still to run, background ones aside. At zero, nothing more happens by itself. */
+  pending = 0;
+  private sequence = 0;
+  private actors = ENVIRONMENT;
+  private readonly tasks = new TinyQueue<Task>([], order);
+
+  newActor(): number {
+    return ++this.actors;
+  }
+
+  at(timeUs: number, run: () => void, actor = ENVIRONMENT): Task {
+    const task = { timeUs, actor, sequence: this.sequence++, run, background: false };
+    this.tasks.push(task);
+    this.pending++;
+    return task;
+  }
+
+  after(delayUs: number, run: () => void): Task {
+    return this.at(this.nowUs + delayUs, run);
+  }
+
+  /** Only for a task that has not run yet. */
+  setBackground(task: Task, background: boolean): void {
+    if (task.background === background) return;
+    task.background = background;
+    this.pending += background ? -1 : 1;
+  }
+
+  /** When the next task is due, or Infinity. */
+  get nextUs(): number {
+    return this.tasks.peek()?.timeUs ?? Infinity;
+  }
+
+  step(): void {
+    const task = this.tasks.pop();
+    if (!task) return;
+    this.nowUs = task.timeUs;
+    this.actor = task.actor;
+    if (!task.background) this.pending--;
+    task.run();
+  }
+}

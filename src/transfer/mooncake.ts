@@ -1,0 +1,92 @@
+import { KVPoll, type WriteKind } from "../events/facts.js";
+import type { DecodeManager } from "./decode-manager.js";
+import type { Handle } from "./handles.js";
+import { type Chunk, PrefillManager, type PrefillRoom, type TransferInfo } from "./prefill-manager.js";
+import { failureOf } from "./rooms.js";
+import type { Job, TransferThread } from "./threads.js";
+import type { Write } from "./write.js";
+
+/** Mooncake's protocol, which Ascend shares: threads make blocking writes, then send a status. */
+export class MooncakeManager extends PrefillManager {
+  private readonly blacklist = new Set<DecodeManager>();
+
+  transmit(chunk: Chunk): undefined {
+    const { status, infos } = chunk.room;
+    if (status === undefined || status === KVPoll.Failed || infos.length === 0) return;
+    const fatal = !this.context.config.behaviour.transfer.threadCatchesErrors;
+    this.enqueue(chunk, (thread) => this.transferWorker(chunk, thread), fatal);
+  }
+
+  protected prepare(from: DecodeManager): void {
+    this.blacklist.delete(from);
+  }
+
+  private *transferWorker(chunk: Chunk, thread: TransferThread): Job {
+    const { room } = chunk;
+    const { tracer, config } = this.context;
+    const { skipsFailedChunks, checksStateWrite } = config.behaviour.transfer;
+    if (skipsFailedChunks && (room.status === undefined || room.status === KVPoll.Failed)) {
+      return tracer.probe("chunk-skipped");
+    }
+    const finished: TransferInfo[] = [];
+    let auxLanded = true;
+    for (const info of room.infos) {
+      if (!info.pages) {
+        tracer.probe("dummy-rank");
+        if (chunk.isLast && room.status !== undefined) this.rooms.update(room, KVPoll.Success);
+        continue;
+      }
+      const session = `${info.from.endpoint.place.worker}:${info.from.endpoint.port}`;
+      if (this.blacklist.has(info.from)) {
+        this.giveUp(room, info, `Decode instance could be dead, remote mooncake session ${session} is not alive`);
+        break;
+      }
+      const { planner } = this.peerOf(info);
+      // A destination list that is too short just cuts the source list.
+      const kv = planner.kv(chunk.pages, info.pages.slice(chunk.firstPage, chunk.firstPage + chunk.pages.length));
+      if (!(yield* this.transferSync(chunk, info, "kv", kv, thread))) {
+        this.giveUp(room, info, `Failed to send kv chunk of ${room.request.room} to ${session}`);
+        break;
+      }
+      if (!chunk.isLast) continue;
+      if (chunk.state && info.state) {
+        const ok = yield* this.transferSync(chunk, info, "state", planner.state(chunk.state, info.state), thread);
+        if (!ok && checksStateWrite) {
+          this.giveUp(room, info, `Failed to send state components of ${room.request.room} to ${session}`);
+          break;
+        }
+      }
+      const aux = planner.aux(chunk.auxIndex, info.auxIndex);
+      if (!(yield* this.transferSync(chunk, info, "aux", aux, thread))) auxLanded = false;
+      if (finished.push(info) === info.requiredDstInfoNum) {
+        const status = auxLanded ? KVPoll.Success : KVPoll.Failed;
+        this.rooms.update(room, status);
+        for (const { from } of finished) this.tell(room, from, status);
+      }
+    }
+    if (room.status === undefined || room.status === KVPoll.Success) room.infos = [];
+  }
+
+  /** `batch_transfer_sync`. */
+  private *transferSync(
+    chunk: Chunk,
+    info: TransferInfo,
+    kind: WriteKind,
+    write: Write,
+    thread: TransferThread,
+  ): Generator<readonly Handle[], boolean, void> {
+    if (this.agent.lookUp(chunk.room.request, this.peerOf(info), kind, write)) return false;
+    const handle = this.post(chunk, info, kind, write, { thread });
+    yield [handle];
+    const ok = this.agent.check(handle) === "DONE";
+    this.agent.release(handle);
+    if (!ok) this.context.tracer.probe("write-failed");
+    return ok;
+  }
+
+  private giveUp(room: PrefillRoom, { from }: TransferInfo, message: string): void {
+    if (this.context.config.behaviour.transfer.blacklistsPeer) this.blacklist.add(from);
+    this.rooms.fail(room, failureOf("transport", "transfer_worker", message));
+    this.tell(room, from, KVPoll.Failed);
+  }
+}

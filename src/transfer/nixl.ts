@@ -1,0 +1,130 @@
+import { KVPoll, type WriteKind } from "../events/facts.js";
+import { SglangError } from "../kernel/errors.js";
+import type { Request } from "../network/request.js";
+import type { DecodeManager } from "./decode-manager.js";
+import type { Handle } from "./handles.js";
+import { type Chunk, PrefillManager, type PrefillRoom, type TransferInfo } from "./prefill-manager.js";
+import type { Job, TransferThread } from "./threads.js";
+import type { Write } from "./write.js";
+
+const WRITE_FAILED = "nixlRemoteDisconnectError: NIXL_ERR_REMOTE_DISCONNECT";
+
+/** NIXL's protocol: writes are posted without waiting, and each carries a notification to decode. */
+export class NixlManager extends PrefillManager {
+  transmit(chunk: Chunk): Handle[] | undefined {
+    const { room } = chunk;
+    const { nixlSendsFrom, skipsFailedChunks } = this.context.config.behaviour.transfer;
+    if (nixlSendsFrom === "threads") {
+      if (room.infos.length > 0) this.enqueue(chunk, (thread) => this.transferWorker(chunk, thread), false);
+      return undefined;
+    }
+    const handles: Handle[] = [];
+    if (skipsFailedChunks && (room.status === undefined || room.status === KVPoll.Failed)) {
+      this.context.tracer.probe("chunk-skipped");
+      return handles;
+    }
+    try {
+      this.postChunk(chunk, handles, undefined);
+    } catch (error) {
+      if (!(error instanceof SglangError)) throw error;
+      this.raiseOnScheduler(room, error);
+    }
+    return handles;
+  }
+
+  /** The sender's poll of its own handles. */
+  pollHandles(room: PrefillRoom, handles: readonly Handle[]): KVPoll {
+    let done = true;
+    for (const handle of handles) {
+      const state = this.agent.check(handle);
+      done &&= state === "DONE";
+      if (state !== "ERR") continue;
+      this.raiseOnScheduler(room, this.writeError("NixlKVSender.poll"));
+      return KVPoll.Failed;
+    }
+    return done ? KVPoll.Success : KVPoll.WaitingForInput;
+  }
+
+  protected prepare(from: DecodeManager, request: Request): void {
+    const peer = this.peers.get(from);
+    if (!peer || !this.context.config.behaviour.transfer.nixlPreparesKv) return;
+    const { planner } = peer;
+    if (!planner.slicesHeads || planner.remote.tpSize < planner.local.tpSize) return;
+    const error = this.agent.lookUp(request, peer, "kv", planner.preparedHeadGroups());
+    if (error) this.killListener(request, error);
+  }
+
+  private raiseOnScheduler(room: PrefillRoom, error: SglangError): void {
+    if (!this.context.config.behaviour.transfer.nixlCatchesErrors) throw error;
+    if (room.status !== KVPoll.Failed) this.contain(room, error);
+  }
+
+  private writeError(where: string): SglangError {
+    this.context.tracer.probe("write-failed");
+    return new SglangError("transport", where, WRITE_FAILED, "had a write fail");
+  }
+
+  private *transferWorker(chunk: Chunk, thread: TransferThread): Job {
+    const { room } = chunk;
+    if (room.status === undefined || room.status === KVPoll.Failed) return this.context.tracer.probe("chunk-skipped");
+    this.rooms.update(room, KVPoll.Transferring);
+    const handles: Handle[] = [];
+    try {
+      this.postChunk(chunk, handles, thread);
+      yield handles;
+      if (handles.some((handle) => this.agent.check(handle) === "ERR")) throw this.writeError("transfer_worker");
+    } finally {
+      for (const handle of handles) this.agent.release(handle);
+    }
+    if (!chunk.isLast) return;
+    this.rooms.update(room, KVPoll.Success);
+    room.infos = [];
+  }
+
+  private postChunk(chunk: Chunk, handles: Handle[], thread: TransferThread | undefined): void {
+    const { config, tracer } = this.context;
+    const { nixlSendsFrom, nixlHandlesEmptyState } = config.behaviour.transfer;
+    for (const info of chunk.room.infos) {
+      if (!info.pages) {
+        tracer.probe("dummy-rank");
+        continue;
+      }
+      const dst = info.pages.slice(chunk.firstPage, chunk.firstPage + chunk.pages.length);
+      if (dst.length !== chunk.pages.length && nixlSendsFrom === "scheduler") {
+        const detail = `had ${chunk.pages.length} pages to send and ${dst.length} to send them to`;
+        throw new SglangError("index", "add_transfer_request", "AssertionError", detail);
+      }
+      const { planner } = this.peerOf(info);
+      handles.push(this.postNotified(chunk, info, "kv", planner.kv(chunk.pages, dst), thread));
+      if (!chunk.isLast) continue;
+      if (chunk.state && info.state) {
+        handles.push(this.postNotified(chunk, info, "state", planner.state(chunk.state, info.state), thread));
+      }
+      if (chunk.state || nixlHandlesEmptyState) {
+        handles.push(this.postNotified(chunk, info, "aux", planner.aux(chunk.auxIndex, info.auxIndex), thread));
+      }
+    }
+  }
+
+  private postNotified(
+    chunk: Chunk,
+    info: TransferInfo,
+    kind: WriteKind,
+    write: Write,
+    thread: TransferThread | undefined,
+  ): Handle {
+    const { request } = chunk.room;
+    const error = this.agent.lookUp(request, this.peerOf(info), kind, write);
+    if (error) throw error;
+    const notice = { room: request.room, kind, chunkId: chunk.id, isLast: chunk.isLast, sender: this.noticeKey };
+    return this.post(chunk, info, kind, write, { thread, notified: () => info.from.onNotice(request, notice) });
+  }
+
+  private get noticeKey(): number {
+    const { attnTpSize, behaviour } = this.context.config;
+    const { tpRank, place } = this.endpoint;
+    const key = behaviour.transfer.nixlNoticeKey;
+    if (key === "both") return place.ppRank * attnTpSize + tpRank;
+    return key === "pp-rank" ? place.ppRank : tpRank;
+  }
+}

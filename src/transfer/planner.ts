@@ -1,0 +1,142 @@
+import type { Backend } from "../catalog/behaviour.js";
+import type { TransferBehaviour } from "../catalog/behaviour/transfer.js";
+import { SglangError } from "../kernel/errors.js";
+import type { Span } from "../memory/span.js";
+import type { StateType } from "../scenario/deployment.js";
+import { assertBroadcastable, groupContiguous } from "./blocks.js";
+import type { Buffer, Layout } from "./layout.js";
+import { type Pair, pairByLayer, pairInOrder, pairMhaByPosition, pairMlaByPosition } from "./pairing.js";
+import { headSlice, stateSlices, type TpPosition } from "./slicing.js";
+import { type Addressing, type Lane, lanesOf, type Write } from "./write.js";
+
+export interface RankMemory extends TpPosition {
+  readonly layout: Layout;
+}
+
+export interface PlanRules {
+  readonly backend: Backend;
+  readonly behaviour: TransferBehaviour;
+  readonly isMla: boolean;
+  readonly stateType: StateType;
+  readonly pageSize: number;
+  readonly totalKvHeads: number;
+}
+
+function whole(itemLen: number): Addressing[] {
+  // Prefill's item length serves for both ends.
+  return [{ srcItemLen: itemLen, dstItemLen: itemLen, slice: undefined }];
+}
+
+/** Why the backend cannot send this kind of state between unequal TP sizes, if it cannot. */
+export function unequalTpRefusal({ backend, behaviour, isMla, stateType }: PlanRules): string | undefined {
+  const refusal = "PD Disaggregation does NOT support PD different TP sizes for";
+  if (stateType === "mamba") {
+    return backend === "nixl" && !behaviour.nixlSlicesMambaState ? `${refusal} hybrid mamba models yet.` : undefined;
+  }
+  if (stateType === "none" || isMla) return undefined;
+  return `${refusal} non-MLA ${stateType.toUpperCase()} hybrid models yet.`;
+}
+
+/** Turns page lists into descriptors, for one prefill rank writing to one decode rank. */
+export class Planner {
+  readonly slicesHeads: boolean;
+  private kvLanes: Lane[] | undefined;
+  private stateLanes: Lane[] | undefined;
+  private auxLanes: Lane[] | undefined;
+
+  constructor(
+    readonly local: RankMemory,
+    readonly remote: RankMemory,
+    private readonly rules: PlanRules,
+  ) {
+    this.slicesHeads = !rules.isMla && local.tpSize !== remote.tpSize;
+  }
+
+  kv(src: Span, dst: Span): Write {
+    return { lanes: (this.kvLanes ??= this.planKv()), blocks: groupContiguous(src, dst) };
+  }
+
+  /** `maybe_send_extra`. */
+  state(src: Span, dst: Span): Write {
+    const { backend, behaviour } = this.rules;
+    const refusal = this.local.tpSize === this.remote.tpSize ? undefined : unequalTpRefusal(this.rules);
+    if (refusal) throw new SglangError("mismatch", "maybe_send_extra", refusal);
+    if (src.length !== dst.length) {
+      if (backend === "nixl") {
+        const message = `State index length mismatch: prefill=${src.length}, dst=${dst.length}`;
+        throw new SglangError("index", "maybe_send_extra", message);
+      }
+      if (!behaviour.trimsLongerStateList) assertBroadcastable(src, dst);
+    }
+    return { lanes: (this.stateLanes ??= this.planState()), blocks: groupContiguous(src, dst) };
+  }
+
+  aux(srcIndex: number, dstIndex: number): Write {
+    this.auxLanes ??= lanesOf(pairInOrder(this.local.layout.aux, this.remote.layout.aux, "send_aux"), (pair) =>
+      whole(pair.src.itemLen),
+    );
+    return { lanes: this.auxLanes, blocks: [srcIndex, dstIndex, 1] };
+  }
+
+  /** What NIXL prepares when a larger decode group registers: the last source page, cut into head groups. */
+  preparedHeadGroups(): Write {
+    const { local, remote, rules } = this;
+    const [first] = local.layout.kv;
+    const bytes = Math.floor(remote.layout.kv[0].itemLen / rules.pageSize);
+    const ranksFed = Math.floor(remote.tpSize / local.tpSize);
+    const groups = rules.behaviour.nixlCollapsesHeadGroups ? Math.floor(first.family.rowBytes / bytes) : ranksFed;
+    const slice = { rowsPerItem: rules.pageSize, srcOffset: Math.max(0, groups - 1) * bytes, dstOffset: 0, bytes };
+    const addressing = { srcItemLen: first.itemLen, dstItemLen: remote.layout.kv[0].itemLen, slice };
+    const lanes = lanesOf(pairByLayer(local.layout.kv, remote.layout.kv), () => [addressing]);
+    return { lanes, blocks: [first.length / first.itemLen - 1, 0, 1] };
+  }
+
+  private planKv(): Lane[] {
+    const { local, remote, rules } = this;
+    const { backend, behaviour } = rules;
+    const [src, dst] = [local.layout.kv, remote.layout.kv];
+    // A pipeline stage of a hybrid model may hold no full-attention layer.
+    if (src.length === 0) return [];
+    if (this.slicesHeads) {
+      const geometry = { ...rules, srcItemLen: src[0].itemLen, dstItemLen: dst[0].itemLen };
+      const wraps = backend !== "nixl" || behaviour.nixlWrapsHeads;
+      const followsReplication = behaviour.scatterFollowsReplication;
+      const addressing = [headSlice(local, remote, geometry, { wraps, followsReplication })];
+      return lanesOf(this.pair(src, dst), () => addressing);
+    }
+    if (backend === "nixl" && behaviour.nixlPreparesKv) {
+      return lanesOf(pairByLayer(src, dst), (pair) => whole(pair.src.itemLen));
+    }
+    return this.planGeneric(src, dst);
+  }
+
+  private planState(): Lane[] {
+    const { local, remote, rules } = this;
+    const [src, dst] = [local.layout.state, remote.layout.state];
+    if (rules.stateType !== "mamba") return this.planGeneric(src, dst);
+    const { behaviour } = rules;
+    const pairs = behaviour.pairsHybridByLayer ? pairByLayer(src, dst) : pairInOrder(src, dst, "_send_mamba_state");
+    return lanesOf(pairs, (pair) =>
+      local.tpSize === remote.tpSize ? whole(pair.src.itemLen) : stateSlices(local, remote, pair, behaviour),
+    );
+  }
+
+  /** `_send_kvcache_generic`. */
+  private planGeneric(src: readonly Buffer[], dst: readonly Buffer[]): Lane[] {
+    const { backend, behaviour, isMla } = this.rules;
+    const layers = src.length >> 1;
+    const usesK = backend === "nixl" && !isMla && behaviour.nixlVItemLen === "k";
+    return lanesOf(this.pair(src, dst), (pair, index) => whole((usesK ? src[index % layers] : pair.src).itemLen));
+  }
+
+  private pair(src: readonly Buffer[], dst: readonly Buffer[]): Pair[] {
+    const { behaviour, isMla, stateType } = this.rules;
+    const hybrid = stateType === "mamba" || stateType === "swa";
+    if (src.length === 0 || (behaviour.pairsKvByLayer && (behaviour.pairsHybridByLayer || !hybrid))) {
+      return pairByLayer(src, dst);
+    }
+    // A hybrid stage's first layer is counted over all layers, though the lists hold only one kind.
+    const startLayer = hybrid && behaviour.pairsHybridByLayer ? src[0].layer : this.local.layout.startLayer;
+    return isMla ? pairMlaByPosition(src, dst, startLayer) : pairMhaByPosition(src, dst, startLayer);
+  }
+}

@@ -1,0 +1,95 @@
+import { type Failure, type FailureKind, KVPoll } from "../events/facts.js";
+import { SglangError } from "../kernel/errors.js";
+import { toSeconds } from "../kernel/time.js";
+import type { Request } from "../network/request.js";
+import type { Endpoint } from "../network/transport.js";
+import type { RankContext } from "./context.js";
+
+/** One room's entries in all of a rank's tables. */
+export class Room {
+  /** Absent while the room is not in `request_status`. */
+  status: KVPoll | undefined = undefined;
+  failure: Failure | undefined = undefined;
+  /** Lets a long queue poll only the entries that may have something to report. */
+  onChange: (() => void) | undefined = undefined;
+
+  constructor(readonly request: Request) {}
+
+  /** `check_status`. */
+  get checkedStatus(): KVPoll {
+    if (this.status !== undefined) return this.status;
+    throw new SglangError("other", "check_status", `KeyError: ${this.request.room}`, "polled a room that was cleared");
+  }
+}
+
+/** A rank's per-room tables. */
+export class RoomTable<R extends Room> {
+  readonly entries = new Map<number, R>();
+
+  constructor(
+    private readonly context: RankContext,
+    private readonly endpoint: Endpoint,
+    private readonly create: (request: Request) => R,
+  ) {}
+
+  open(request: Request): R {
+    let room = this.entries.get(request.room);
+    if (!room) this.entries.set(request.room, (room = this.create(request)));
+    return room;
+  }
+
+  /** `update_status`. Failed is the smallest value, so keeping the larger one can erase it. */
+  update(room: R, status: KVPoll): void {
+    const { failedIsFinal, ignoresFailureOfUnknownRoom } = this.context.config.behaviour.transfer;
+    const old = room.status;
+    if (old === KVPoll.Failed && failedIsFinal) return;
+    if (old === undefined && status === KVPoll.Failed && ignoresFailureOfUnknownRoom) return;
+    if (old === undefined || status === KVPoll.Failed || status > old) this.set(room, status);
+  }
+
+  fail(room: R, failure: Failure): void {
+    room.failure = failure;
+    this.update(room, KVPoll.Failed);
+  }
+
+  set(room: R, status: KVPoll | undefined): void {
+    if (room.status === status) return;
+    const { request } = room;
+    const { tracer, loop } = this.context;
+    if (room.status === undefined) this.entries.set(request.room, room);
+    room.status = status;
+    if (tracer.detailed) {
+      const { place, tpRank } = this.endpoint;
+      tracer.emit("status", request.id, { at: place, tpRank, room: request.room, status });
+    }
+    room.onChange?.();
+    loop.wake();
+  }
+}
+
+export function failureOf(kind: FailureKind, where: string, message: string): Failure {
+  return { kind, where, message };
+}
+
+export function failureFrom({ kind, where, message }: SglangError): Failure {
+  return failureOf(kind === "mismatch" ? "mismatch" : "transport", where, message);
+}
+
+export function timeoutOf(room: number, elapsedUs: number, state: keyof typeof KVPoll, where: string): Failure {
+  const message = `Request ${room} timed out after ${toSeconds(elapsedUs).toFixed(1)}s in KVPoll.${state}`;
+  return failureOf("timeout", where, message);
+}
+
+export const ABORTED = failureOf("abort", "abort_request", "Aborted by AbortReq.");
+
+/** The exception text of `failure_exception`. Early NIXL discards the reason. */
+export function exceptionText(
+  { config }: RankContext,
+  room: number,
+  failure: Failure | undefined,
+  party: "KVSender" | "KVReceiver",
+): string {
+  if (config.backend === "nixl" && !config.behaviour.transfer.nixlReportsReasons) return `NIXL ${party} Exception`;
+  const reason = failure?.message ?? "Failed due to an unknown reason from another rank";
+  return `KVTransferError(bootstrap_room=${room}): ${reason}`;
+}
