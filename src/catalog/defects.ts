@@ -17,9 +17,11 @@ export interface Defect {
   /** The invariant that it breaks first. */
   invariant: string;
   /** The `Behaviour` fields that it sets, by component. */
-  sets: Record<string, Record<string, unknown>>;
+  sets: Partial<Record<string, object>>;
   /** Defects without which this one cannot show. */
   requires?: string[];
+  /** A variant that no release has by default. It is present only when switched on. */
+  opt_in?: boolean;
   /** By backend. `all` covers those not named; a backend left out does not have the defect. */
   releases: Partial<Record<Backend | "all", VersionRange>>;
   /** The upstream file and function. */
@@ -45,7 +47,7 @@ export function rangeOf(defect: Defect, backend: Backend): VersionRange | undefi
 
 export function isPresent(defect: Defect, release: Release, backend: Backend): boolean {
   const range = rangeOf(defect, backend);
-  if (!range || release.name === REFERENCE) return false;
+  if (!range || defect.opt_in || release.name === REFERENCE) return false;
   const order = versionOrder(release.name);
   return (
     (range.since === undefined || order >= versionOrder(range.since)) &&

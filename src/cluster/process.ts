@@ -50,7 +50,14 @@ export function startScheduler(
 ): Started {
   const { kernel, tracer, transport, directory } = cluster;
   const context = { kernel, tracer, transport, directory, config, loop };
-  const place: Place = { id: cluster.nextId("place"), worker, side: config.role, dpRank, ppRank, loop: loop.id };
+  const place: Place = {
+    id: cluster.nextId("place"),
+    worker,
+    side: config.role,
+    dpRank,
+    ppRank,
+    loop: loop.id,
+  };
   const { layout, families } = buildLayout(stageBuffers(config, ppRank), {
     packed: config.spec.buffer_layout === "packed",
     registersDraftIndexer: config.behaviour.transfer.registersDraftIndexer,
@@ -97,7 +104,14 @@ export class Process {
       const links: StageLink[] = [];
       for (let ppRank = 0; ppRank < config.ppSize; ppRank++) {
         if (config.ppSize > 1) links.push(new StageLink(links, ppRank));
-        const started = startScheduler(cluster, config, { worker, dpRank, ppRank, loop, output, link: links[ppRank] });
+        const started = startScheduler(cluster, config, {
+          worker,
+          dpRank,
+          ppRank,
+          loop,
+          output,
+          link: links[ppRank],
+        });
         this.started.push(started);
         (loop.stages[ppRank] ??= []).push(started.scheduler);
         if (ppRank === 0) this.entries.push({ scheduler: started.scheduler, loop });
@@ -121,7 +135,12 @@ export class Process {
   takeCensus(): void {
     for (const { scheduler } of this.started) {
       const { rank, tableEntries, heldBack } = scheduler;
-      rank.tracer.emit("census", NO_REQUEST, { at: rank.place, pools: rank.memory.census(), tableEntries, heldBack });
+      rank.tracer.emit("census", NO_REQUEST, {
+        at: rank.place,
+        pools: rank.memory.census(),
+        tableEntries,
+        heldBack,
+      });
     }
   }
 }

@@ -77,7 +77,10 @@ export class Router {
     private readonly seed: number,
   ) {
     for (const worker of workers) this.upstreams[worker.side].push(new Upstream(cluster.kernel, worker));
-    this.policies = { prefill: createPolicy(config.prefillPolicy), decode: createPolicy(config.decodePolicy) };
+    this.policies = {
+      prefill: createPolicy(config.prefillPolicy),
+      decode: createPolicy(config.decodePolicy),
+    };
   }
 
   get nowUs(): number {
@@ -86,7 +89,8 @@ export class Router {
 
   startProbes(): void {
     const intervalUs = this.config.healthCheckIntervalUs;
-    if (intervalUs > 0) for (const side of SIDES) for (const upstream of this.upstreams[side]) upstream.probeEvery(intervalUs);
+    if (intervalUs > 0)
+      for (const side of SIDES) for (const upstream of this.upstreams[side]) upstream.probeEvery(intervalUs);
   }
 
   send(spec: Arrival, kind: RequestKind, done: () => void): void {
@@ -94,7 +98,16 @@ export class Router {
     let stream: Random | undefined;
     const random = (): number => (stream ??= randomStream(this.seed, "route", spec.id))();
     const faults = FaultList.of(spec.faults);
-    this.dispatch({ spec, kind, prompt: promptFor(spec), faults, random, sentUs: this.nowUs, done, attempts: 0 });
+    this.dispatch({
+      spec,
+      kind,
+      prompt: promptFor(spec),
+      faults,
+      random,
+      sentUs: this.nowUs,
+      done,
+      attempts: 0,
+    });
   }
 
   workerOf(request: Request, side: Side): string | undefined {
@@ -104,7 +117,8 @@ export class Router {
   abort(request: Request, target: Side | "both"): void {
     const attempt = this.attempts.get(request.id);
     if (!attempt) return;
-    for (const side of SIDES) if (target === side || target === "both") attempt.upstreams[side].worker.abort(request);
+    for (const side of SIDES)
+      if (target === side || target === "both") attempt.upstreams[side].worker.abort(request);
     if (target === "both") this.close(attempt, ABORTED);
   }
 
@@ -160,7 +174,12 @@ export class Router {
     this.attempts.set(id, attempt);
     if (cluster.tracer.detailed) {
       const cancels = this.isSglang && spec.stream === false;
-      cluster.tracer.emit("dispatched", id, { prefill: prefill.worker.worker, decode: decode.worker.worker, room, cancels });
+      cluster.tracer.emit("dispatched", id, {
+        prefill: prefill.worker.worker,
+        decode: decode.worker.worker,
+        room,
+        cancels,
+      });
     }
     for (const upstream of [prefill, decode]) {
       const { worker } = upstream;
@@ -201,7 +220,13 @@ export class Router {
     this.respond(call, attempt.request.id, failure, serverError && failure !== ABORTED, attempt);
   }
 
-  private respond(call: Call, id: number, failure: Failure | undefined, retriable: boolean, attempt?: Attempt): void {
+  private respond(
+    call: Call,
+    id: number,
+    failure: Failure | undefined,
+    retriable: boolean,
+    attempt?: Attempt,
+  ): void {
     const { kernel, tracer } = this.cluster;
     if (retriable && this.isSglang && call.attempts < MAX_ATTEMPTS) {
       tracer.probe("router-retried");
@@ -212,7 +237,15 @@ export class Router {
     // The router reads all of prefill's response before it relays any of decode's.
     const firstTokenUs = attempt ? Math.max(attempt.firstTokenUs, attempt.prefillDoneUs) : Infinity;
     const outputLen = attempt?.outputLen ?? 0;
-    tracer.emit("completed", id, { kind, label: spec.id, inputLen: spec.input_len, outputLen, sentUs, firstTokenUs, failure });
+    tracer.emit("completed", id, {
+      kind,
+      label: spec.id,
+      inputLen: spec.input_len,
+      outputLen,
+      sentUs,
+      firstTokenUs,
+      failure,
+    });
     call.done();
   }
 }

@@ -44,7 +44,9 @@ export class Run {
     this.load = loadOf(scenario.workload, seed);
     this.client = new Client(this.cluster.kernel, this.cluster.router, this.load);
     this.script = this.phases();
-    const timers = this.deployment.servers.map((server) => server.bootstrapTimeoutUs + server.waitingTimeoutUs);
+    const timers = this.deployment.servers.map(
+      (server) => server.bootstrapTimeoutUs + server.waitingTimeoutUs,
+    );
     this.stallUs = Math.max(...timers) + 60 * US_PER_S;
   }
 
@@ -95,7 +97,11 @@ export class Run {
   private stalledAt(timeUs: number): boolean {
     if (timeUs <= this.patienceUs) return false;
     const { workers, injector } = this.cluster;
-    const activeUs = Math.max(this.client.dueUs, injector.lastEndUs, ...workers.map(({ lastWorkUs }) => lastWorkUs));
+    const activeUs = Math.max(
+      this.client.dueUs,
+      injector.lastEndUs,
+      ...workers.map(({ lastWorkUs }) => lastWorkUs),
+    );
     this.patienceUs = Math.max(this.patienceUs, activeUs + this.stallUs);
     if (timeUs <= this.patienceUs) return false;
     this.cluster.kernel.nowUs = this.patienceUs;
@@ -139,7 +145,9 @@ export class Run {
   /** The smallest valid request, over every pair of workers and of their DP ranks. */
   private sendCanaries(): void {
     const { workers, router } = this.cluster;
-    const [prefills, decodes] = ["prefill", "decode"].map((role) => workers.filter(({ side }) => side === role));
+    const [prefills, decodes] = ["prefill", "decode"].map((role) =>
+      workers.filter(({ side }) => side === role),
+    );
     let id = 2 ** 30;
     prefills.forEach((from, prefill) => {
       decodes.forEach((to, decode) => {
@@ -157,6 +165,10 @@ export class Run {
   }
 }
 
-export function createRun(scenario: Scenario, observers: readonly Observer[] = [], options: RunOptions = {}): Run {
+export function createRun(
+  scenario: Scenario,
+  observers: readonly Observer[] = [],
+  options: RunOptions = {},
+): Run {
   return new Run(scenario, observers, options);
 }

@@ -37,7 +37,10 @@ export class Upstream {
     const answered = worker.probe();
     const judge = (): void => {
       this.recordProbe(answered || worker.lastOutputUs >= sentUs);
-      kernel.setBackground(kernel.at(sentUs + intervalUs, () => this.probeEvery(intervalUs)), true);
+      kernel.setBackground(
+        kernel.at(sentUs + intervalUs, () => this.probeEvery(intervalUs)),
+        true,
+      );
     };
     kernel.setBackground(kernel.after(timeoutUs, judge), true);
   }

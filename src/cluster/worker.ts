@@ -19,7 +19,11 @@ const WARMUP_PROMPT = promptOf([10, 11, 12, 13].map((token) => [token, 1]));
 const WARMUP_OUTPUT_LEN = 8;
 const PROBE_PROMPT = promptOf([[0, 1]]);
 
-export const CONNECTION_LOST = failureOf("unavailable", "execute_dual_dispatch", "Server error: connection closed");
+export const CONNECTION_LOST = failureOf(
+  "unavailable",
+  "execute_dual_dispatch",
+  "Server error: connection closed",
+);
 
 /** One launched server: its HTTP front end and DP controller, across restarts. */
 export class Worker implements Host, Output {
@@ -55,7 +59,9 @@ export class Worker implements Host, Output {
       const dpSize = BigInt(config.dpSize);
       const room = Number((BigInt(i) * (2n ** 63n / dpSize) + BigInt(i % config.tpSize)) % dpSize);
       const id = cluster.nextId("request");
-      this.enqueue(newRequest({ id, kind: "warmup", prompt: WARMUP_PROMPT, maxNewTokens: WARMUP_OUTPUT_LEN, room }));
+      this.enqueue(
+        newRequest({ id, kind: "warmup", prompt: WARMUP_PROMPT, maxNewTokens: WARMUP_OUTPUT_LEN, room }),
+      );
     }
   }
 
@@ -74,7 +80,9 @@ export class Worker implements Host, Output {
     if (!this.process) return false;
     if (!this.config.healthGenerates) return true;
     const id = this.cluster.nextId("request");
-    this.enqueue(newRequest({ id, kind: "probe", prompt: PROBE_PROMPT, maxNewTokens: 1, room: 0, ignoreEos: false }));
+    this.enqueue(
+      newRequest({ id, kind: "probe", prompt: PROBE_PROMPT, maxNewTokens: 1, room: 0, ignoreEos: false }),
+    );
     return false;
   }
 
@@ -89,7 +97,8 @@ export class Worker implements Host, Output {
       `Requested token count exceeds the model's maximum context length of ${contextLen} tokens. ` +
       `You requested a total of ${total} tokens.`;
     const failure = failureOf("invalid", "_validate_one_request", message);
-    if (tracer.detailed) tracer.emit("refused", request.id, { worker: this.worker, side: this.side, failure });
+    if (tracer.detailed)
+      tracer.emit("refused", request.id, { worker: this.worker, side: this.side, failure });
     caller.answered(this.side, failure, 0);
   }
 
@@ -137,7 +146,10 @@ export class Worker implements Host, Output {
     if (loadBalanceMethod === "round_robin") return this.nextDpRank++ % dpSize;
     const byTokens = loadBalanceMethod === "total_tokens";
     const loads = (this.process?.entries ?? []).map(({ scheduler }) => {
-      const lengths = [...scheduler.inbox.map(({ request }) => request.prompt.length), ...scheduler.liveLengths];
+      const lengths = [
+        ...scheduler.inbox.map(({ request }) => request.prompt.length),
+        ...scheduler.liveLengths,
+      ];
       return byTokens ? lengths.reduce((sum, length) => sum + length, 0) : lengths.length;
     });
     return loads.indexOf(Math.min(...loads));

@@ -145,7 +145,8 @@ export class Loop implements LoopControl {
     // A deadline that came up during the last polling cycle has not been seen by every poll yet.
     const sinceUs = kernel.nowUs - (this.quietCycle - 1) * POLL_US;
     let deadlineUs = Infinity;
-    for (const scheduler of this.schedulers) deadlineUs = Math.min(deadlineUs, scheduler.nextDeadlineUs(sinceUs));
+    for (const scheduler of this.schedulers)
+      deadlineUs = Math.min(deadlineUs, scheduler.nextDeadlineUs(sinceUs));
     if (deadlineUs <= kernel.nowUs) return this.schedule(kernel.nowUs + POLL_US);
     this.alarm.set(deadlineUs);
     if (this.options.driver === "skipping") this.state = "asleep";

@@ -81,9 +81,9 @@ export class Rank {
   private watcher(): PoolWatcher {
     const { tracer, place: at } = this;
     return {
-      taken: (pool, grants) => tracer.emit("taken", grants.length === 3 ? grants[0] : NO_REQUEST, { at, pool, grants }),
+      taken: (pool, grants) =>
+        tracer.emit("taken", grants.length === 3 ? grants[0] : NO_REQUEST, { at, pool, grants }),
       returned: (pool, runs, holder) => tracer.emit("returned", holder, { at, pool, runs }),
     };
   }
 }
-

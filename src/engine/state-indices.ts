@@ -9,7 +9,12 @@ export type StateConfig = Pick<ServerConfig, "stateType" | "pageSize" | "sliding
 export type StateMemory = Pick<KvMemory, "windowSlots" | "mambaIndexOf">;
 
 /** The side-pool items that travel with the last chunk of the first `length` tokens. Both sides work them out alike. */
-export function stateIndices(config: StateConfig, memory: StateMemory, req: KvHolder, length: number): Span | undefined {
+export function stateIndices(
+  config: StateConfig,
+  memory: StateMemory,
+  req: KvHolder,
+  length: number,
+): Span | undefined {
   const { stateType, pageSize, slidingWindow } = config;
   switch (stateType) {
     case "none":
@@ -35,7 +40,11 @@ export function rowsOf(
   const rows: Rows[] = [{ pool: "full", runs: req.row.slice(from, to).runs, position: from }];
   if (stateType === "mamba") rows.push({ pool: "mamba", runs: [req.mambaSlot, 1], position: to - 1 });
   if (stateType === "swa") {
-    rows.push({ pool: "swa", runs: memory.windowSlots(req.row.slice(windowFrom, to)).runs, position: windowFrom });
+    rows.push({
+      pool: "swa",
+      runs: memory.windowSlots(req.row.slice(windowFrom, to)).runs,
+      position: windowFrom,
+    });
   }
   return rows;
 }

@@ -73,7 +73,12 @@ interface DetailEvents {
   /** This rank has learnt where the other side's ranks listen for this request. */
   linked: { at: Place; tpRank: number };
   announced: { at: Place; pages: readonly number[]; state: readonly number[] | undefined };
-  "chunk-sent": { at: Place; pages: readonly number[]; state: readonly number[] | undefined; isLast: boolean };
+  "chunk-sent": {
+    at: Place;
+    pages: readonly number[];
+    state: readonly number[] | undefined;
+    isLast: boolean;
+  };
   "write-posted": Route & { handle: number; kind: WriteKind; bytes: number; descriptors: number };
   /** The region lookup failed. `overrunBytes` is how far the descriptor ends past its own buffer. */
   "write-refused": Route & {
@@ -133,4 +138,6 @@ export type EventOf<T extends EventType> = Stamp & { type: T } & Payloads[T];
 export type SimEvent = { [T in EventType]: EventOf<T> }[EventType];
 
 /** Handlers by event type. `any` receives every event. */
-export type Observer = { [T in EventType]?: (event: EventOf<T>) => void } & { any?: (event: SimEvent) => void };
+export type Observer = { [T in EventType]?: (event: EventOf<T>) => void } & {
+  any?: (event: SimEvent) => void;
+};

@@ -17,7 +17,13 @@ export interface Place {
 /** `client` requests are the workload. `canary` requests test recovery once the faults are over. */
 export type RequestKind = "client" | "bench-warmup" | "canary" | "warmup" | "probe";
 
-export const KVPoll = { Failed: 0, Bootstrapping: 1, WaitingForInput: 2, Transferring: 3, Success: 4 } as const;
+export const KVPoll = {
+  Failed: 0,
+  Bootstrapping: 1,
+  WaitingForInput: 2,
+  Transferring: 3,
+  Success: 4,
+} as const;
 export type KVPoll = (typeof KVPoll)[keyof typeof KVPoll];
 
 export type Stage =

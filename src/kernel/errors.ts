@@ -1,5 +1,13 @@
 /** What kind of assumption a simulated exception exposes. Checkers map kinds to invariants. */
-export type ErrorKind = "index" | "allocation" | "leak" | "device" | "mismatch" | "transport" | "split" | "other";
+export type ErrorKind =
+  | "index"
+  | "allocation"
+  | "leak"
+  | "device"
+  | "mismatch"
+  | "transport"
+  | "split"
+  | "other";
 
 /** An exception that SGLang would raise. Its message is what SGLang would print. */
 export class SglangError {

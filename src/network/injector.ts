@@ -57,7 +57,9 @@ export class Injector {
     for (const fault of fired) {
       const { action } = fault;
       if (action === "abort" || action === "kill" || action === "partition" || action === "stall") {
-        const { timeUs } = this.kernel.after(toUs(fault.after_s ?? 0), () => this.strike(fault, action, site, request));
+        const { timeUs } = this.kernel.after(toUs(fault.after_s ?? 0), () =>
+          this.strike(fault, action, site, request),
+        );
         this.lastEndUs = Math.max(this.lastEndUs, timeUs);
       } else if (!local) {
         local = fault;

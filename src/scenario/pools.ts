@@ -81,7 +81,11 @@ export function mambaSlotsPerRequest({ attention }: ServerArgs): number {
   return attention.overlap ? 5 : 4;
 }
 
-function allocatedMambaSlots({ role, behaviour }: Launch, budgeted: number, requestSlots: number): number {
+export function allocatedMambaSlots(
+  { role, behaviour }: Pick<Launch, "role" | "behaviour">,
+  budgeted: number,
+  requestSlots: number,
+): number {
   if (role === "prefill") return budgeted;
   const isCapped = behaviour.sizing.decodeMambaSlots === "capped";
   return isCapped ? Math.min(budgeted, requestSlots) : Math.max(budgeted, requestSlots);

@@ -26,9 +26,12 @@ export function stageBuffers(config: ServerConfig, ppRank: number): StageBuffers
   if (ppSize === 1) return { startLayer: 0, kv: kvBuffers, state: stateBuffers, aux };
   const [start, end] = [ppRank, ppRank + 1].map((rank) => stageStart(model.layers, ppSize, rank));
   // A model's shape says how many layers have full attention, not which. They are taken to be evenly spread.
-  const fullBefore = (layer: number): number => Math.floor((layer * fullAttentionLayers(model)) / model.layers);
+  const fullBefore = (layer: number): number =>
+    Math.floor((layer * fullAttentionLayers(model)) / model.layers);
   const cut = (shape: BufferShape): StageShape => {
-    const [from, to] = [start, end].map((layer) => (shape.pool === "full" ? fullBefore(layer) : layer - fullBefore(layer)));
+    const [from, to] = [start, end].map((layer) =>
+      shape.pool === "full" ? fullBefore(layer) : layer - fullBefore(layer),
+    );
     return { ...shape, firstLayer: from, layers: to - from };
   };
   return { startLayer: start, kv: kvBuffers.map(cut), state: stateBuffers.map(cut), aux };

@@ -10,7 +10,7 @@ export function groupContiguous(src: Span, dst: Span): Blocks {
   let j = 0;
   let dstUsed = 0;
   for (let i = 0; i < src.runs.length; i += 2) {
-    for (let srcUsed = 0; srcUsed < src.runs[i + 1] && j < dst.runs.length; ) {
+    for (let srcUsed = 0; srcUsed < src.runs[i + 1] && j < dst.runs.length;) {
       const count = Math.min(src.runs[i + 1] - srcUsed, dst.runs[j + 1] - dstUsed);
       blocks.push(src.runs[i] + srcUsed, dst.runs[j] + dstUsed, count);
       srcUsed += count;

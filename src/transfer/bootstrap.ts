@@ -22,7 +22,8 @@ export class BootstrapServer {
   route(dpRank: number, tpRank: number, ppRank: number): PrefillManager | undefined {
     if (!this.ready) return undefined;
     return this.ranks.find(
-      ({ endpoint }) => endpoint.tpRank === tpRank && endpoint.place.dpRank === dpRank && endpoint.place.ppRank === ppRank,
+      ({ endpoint }) =>
+        endpoint.tpRank === tpRank && endpoint.place.dpRank === dpRank && endpoint.place.ppRank === ppRank,
     );
   }
 

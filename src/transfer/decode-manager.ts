@@ -61,7 +61,8 @@ export class DecodeManager {
       const { tracer } = this.context;
       const detail = "got a success for a room that a late failure had brought back";
       const error = new SglangError("other", "decode_thread", `KeyError: ${request.room}`, detail);
-      if (tracer.detailed) tracer.emit("thread-died", request.id, { at: this.endpoint.place, thread: "listener", error });
+      if (tracer.detailed)
+        tracer.emit("thread-died", request.id, { at: this.endpoint.place, thread: "listener", error });
       return;
     }
     if (!known.responded.includes(sender)) known.responded.push(sender);
@@ -89,7 +90,9 @@ export class DecodeManager {
     const message = `Losing connection with prefill instance (bootstrap_addr: ${host})`;
     for (const room of this.rooms.entries.values()) {
       if (room.request.bootstrapHost !== host || room.status === undefined) continue;
-      if (room.status !== KVPoll.Success) this.rooms.fail(room, failureOf("peer", "_handle_node_failure", message));
+      if (room.status === KVPoll.Success) continue;
+      if (room.progress) room.progress.failed = true;
+      this.rooms.fail(room, failureOf("peer", "_handle_node_failure", message));
     }
   }
 }

@@ -52,12 +52,21 @@ export class Agent {
     const { descriptor, side } = refused;
     const local = side === "prefill";
     const { family, layer, address, length } = local ? descriptor.src : descriptor.dst;
-    const overrunBytes = (local ? descriptor.srcAddress : descriptor.dstAddress) + descriptor.length - address - length;
+    const overrunBytes =
+      (local ? descriptor.srcAddress : descriptor.dstAddress) + descriptor.length - address - length;
     const { tracer } = this.context;
     if (tracer.detailed) {
       const block = write.blocks.slice(descriptor.block, descriptor.block + 3);
       const page = block[local ? 0 : 1] + block[2] - 1;
-      tracer.emit("write-refused", request.id, { ...this.route(peer), kind, side, family, layer, page, overrunBytes });
+      tracer.emit("write-refused", request.id, {
+        ...this.route(peer),
+        kind,
+        side,
+        family,
+        layer,
+        page,
+        overrunBytes,
+      });
     }
     return new SglangError("index", "initialize_xfer", "nixlNotFoundError: NIXL_ERR_NOT_FOUND");
   }
@@ -69,7 +78,16 @@ export class Agent {
     const handle = new Handle(this.posted++ * 2 ** 20 + port, request);
     const { bytes, descriptors } = sizeOf(write);
     if (tracer.detailed) {
-      tracer.emit("write-posted", request.id, { at, tpRank, to, toTpRank, handle: handle.id, kind, bytes, descriptors });
+      tracer.emit("write-posted", request.id, {
+        at,
+        tpRank,
+        to,
+        toTpRank,
+        handle: handle.id,
+        kind,
+        bytes,
+        descriptors,
+      });
     }
     const settle = (ok: boolean): void => {
       if (handle.state !== "PROC") return;
@@ -120,7 +138,17 @@ export class Agent {
     if (tracer.detailed) tracer.emit(type, handle.request.id, { at: this.endpoint.place, handle: handle.id });
   }
 
-  private route({ endpoint }: Peer): { at: Endpoint["place"]; tpRank: number; to: Endpoint["place"]; toTpRank: number } {
-    return { at: this.endpoint.place, tpRank: this.endpoint.tpRank, to: endpoint.place, toTpRank: endpoint.tpRank };
+  private route({ endpoint }: Peer): {
+    at: Endpoint["place"];
+    tpRank: number;
+    to: Endpoint["place"];
+    toTpRank: number;
+  } {
+    return {
+      at: this.endpoint.place,
+      tpRank: this.endpoint.tpRank,
+      to: endpoint.place,
+      toTpRank: endpoint.tpRank,
+    };
   }
 }

@@ -44,7 +44,18 @@ export function buildLayout(
       const { part, pool, layers, rowBytes, rowsPerItem, shards, blockBytes } = shape;
       const { draft = false, firstLayer = 0 } = shape;
       const index = families.length;
-      const family = { index, part, pool, draft, firstLayer, layers, rowBytes, rowsPerItem, shards, blockBytes };
+      const family = {
+        index,
+        part,
+        pool,
+        draft,
+        firstLayer,
+        layers,
+        rowBytes,
+        rowsPerItem,
+        shards,
+        blockBytes,
+      };
       families.push(family);
       if (draft && part === "indexer" && !options.registersDraftIndexer) continue;
       const itemLen = rowBytes * rowsPerItem;

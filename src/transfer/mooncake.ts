@@ -38,19 +38,32 @@ export class MooncakeManager extends PrefillManager {
       }
       const session = `${info.from.endpoint.place.worker}:${info.from.endpoint.port}`;
       if (this.blacklist.has(info.from)) {
-        this.giveUp(room, info, `Decode instance could be dead, remote mooncake session ${session} is not alive`);
+        this.giveUp(
+          room,
+          info,
+          `Decode instance could be dead, remote mooncake session ${session} is not alive`,
+        );
         break;
       }
       const { planner } = this.peerOf(info);
       // A destination list that is too short just cuts the source list.
-      const kv = planner.kv(chunk.pages, info.pages.slice(chunk.firstPage, chunk.firstPage + chunk.pages.length));
+      const kv = planner.kv(
+        chunk.pages,
+        info.pages.slice(chunk.firstPage, chunk.firstPage + chunk.pages.length),
+      );
       if (!(yield* this.transferSync(chunk, info, "kv", kv, thread))) {
         this.giveUp(room, info, `Failed to send kv chunk of ${room.request.room} to ${session}`);
         break;
       }
       if (!chunk.isLast) continue;
       if (chunk.state && info.state) {
-        const ok = yield* this.transferSync(chunk, info, "state", planner.state(chunk.state, info.state), thread);
+        const ok = yield* this.transferSync(
+          chunk,
+          info,
+          "state",
+          planner.state(chunk.state, info.state),
+          thread,
+        );
         if (!ok && checksStateWrite) {
           this.giveUp(room, info, `Failed to send state components of ${room.request.room} to ${session}`);
           break;

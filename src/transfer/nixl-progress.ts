@@ -2,7 +2,6 @@ import type { WriteKind } from "../events/facts.js";
 
 /** The notification attached to a NIXL write. `sender` is all that tells prefill ranks apart. */
 export interface Notice {
-  readonly room: number;
   readonly kind: WriteKind;
   readonly chunkId: number;
   readonly isLast: boolean;

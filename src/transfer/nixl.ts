@@ -66,13 +66,15 @@ export class NixlManager extends PrefillManager {
 
   private *transferWorker(chunk: Chunk, thread: TransferThread): Job {
     const { room } = chunk;
-    if (room.status === undefined || room.status === KVPoll.Failed) return this.context.tracer.probe("chunk-skipped");
+    if (room.status === undefined || room.status === KVPoll.Failed)
+      return this.context.tracer.probe("chunk-skipped");
     this.rooms.update(room, KVPoll.Transferring);
     const handles: Handle[] = [];
     try {
       this.postChunk(chunk, handles, thread);
       yield handles;
-      if (handles.some((handle) => this.agent.check(handle) === "ERR")) throw this.writeError("transfer_worker");
+      if (handles.some((handle) => this.agent.check(handle) === "ERR"))
+        throw this.writeError("transfer_worker");
     } finally {
       for (const handle of handles) this.agent.release(handle);
     }
@@ -101,7 +103,9 @@ export class NixlManager extends PrefillManager {
         handles.push(this.postNotified(chunk, info, "state", planner.state(chunk.state, info.state), thread));
       }
       if (chunk.state || nixlHandlesEmptyState) {
-        handles.push(this.postNotified(chunk, info, "aux", planner.aux(chunk.auxIndex, info.auxIndex), thread));
+        handles.push(
+          this.postNotified(chunk, info, "aux", planner.aux(chunk.auxIndex, info.auxIndex), thread),
+        );
       }
     }
   }
@@ -116,11 +120,14 @@ export class NixlManager extends PrefillManager {
     const { request } = chunk.room;
     const error = this.agent.lookUp(request, this.peerOf(info), kind, write);
     if (error) throw error;
-    const notice = { room: request.room, kind, chunkId: chunk.id, isLast: chunk.isLast, sender: this.noticeKey };
-    return this.post(chunk, info, kind, write, { thread, notified: () => info.from.onNotice(request, notice) });
+    const notice = { kind, chunkId: chunk.id, isLast: chunk.isLast, sender: this.noticeKey };
+    return this.post(chunk, info, kind, write, {
+      thread,
+      notified: () => info.from.onNotice(request, notice),
+    });
   }
 
-  private get noticeKey(): number {
+  get noticeKey(): number {
     const { attnTpSize, behaviour } = this.context.config;
     const { tpRank, place } = this.endpoint;
     const key = behaviour.transfer.nixlNoticeKey;

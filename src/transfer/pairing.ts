@@ -16,7 +16,11 @@ function zip(src: readonly Buffer[], dst: readonly Buffer[], count: number, wher
 }
 
 /** `get_mha_kv_ptrs_with_pp`: the lists hold every K and then every V, and only their lengths are known. */
-export function pairMhaByPosition(src: readonly Buffer[], dst: readonly Buffer[], startLayer: number): Pair[] {
+export function pairMhaByPosition(
+  src: readonly Buffer[],
+  dst: readonly Buffer[],
+  startLayer: number,
+): Pair[] {
   const layers = src.length >> 1;
   const dstLayers = dst.length >> 1;
   // A count that does not divide decode's is taken to mean that decode has draft layers at the end.
@@ -30,7 +34,11 @@ export function pairMhaByPosition(src: readonly Buffer[], dst: readonly Buffer[]
 }
 
 /** `get_mla_kv_ptrs_with_pp`: one buffer per layer. */
-export function pairMlaByPosition(src: readonly Buffer[], dst: readonly Buffer[], startLayer: number): Pair[] {
+export function pairMlaByPosition(
+  src: readonly Buffer[],
+  dst: readonly Buffer[],
+  startLayer: number,
+): Pair[] {
   const start = src.length === dst.length ? 0 : startLayer;
   return zip(src, dst.slice(start, start + src.length), src.length, "get_mla_kv_ptrs_with_pp");
 }

@@ -50,14 +50,18 @@ export function allDrained(parties: readonly Party[]): boolean {
 
 /** The earliest deadline after `nowUs`, or `soonestUs` if that is earlier. */
 export function nextDeadline(parties: readonly Party[], nowUs: number, soonestUs: number): number {
-  for (const { deadlineUs } of parties) if (deadlineUs > nowUs && deadlineUs < soonestUs) soonestUs = deadlineUs;
+  for (const { deadlineUs } of parties)
+    if (deadlineUs > nowUs && deadlineUs < soonestUs) soonestUs = deadlineUs;
   return soonestUs;
 }
 
 /** Every rank gives up; the failure reported is that of the first rank with a reason. */
 export function giveUp(parties: readonly Party[], what: string, where: string): Failure {
   const outcomes = parties.map((party) => party.giveUp());
-  const rank = Math.max(0, outcomes.findIndex(({ reason }) => reason));
+  const rank = Math.max(
+    0,
+    outcomes.findIndex(({ reason }) => reason),
+  );
   const { reason, text } = outcomes[rank];
   const message = `${what} failed for request rank=${rank} with exception ${text}`;
   return { kind: reason?.kind ?? "peer", where: reason?.where ?? where, message };

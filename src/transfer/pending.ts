@@ -17,7 +17,8 @@ export class PendingReceivers {
 
   get deadlineUs(): number {
     let soonestUs = Infinity;
-    for (const { host } of this.list) soonestUs = Math.min(soonestUs, this.retries.get(host)?.dueUs ?? Infinity);
+    for (const { host } of this.list)
+      soonestUs = Math.min(soonestUs, this.retries.get(host)?.dueUs ?? Infinity);
     return soonestUs;
   }
 
@@ -35,7 +36,10 @@ export class PendingReceivers {
     const live = dropsFailedPending && clearsFailedRooms ? list.filter(({ disposed }) => !disposed) : list;
     this.list = [];
     for (const host of new Set(live.map((receiver) => receiver.host))) {
-      this.resolveHost(host, live.filter((receiver) => receiver.host === host));
+      this.resolveHost(
+        host,
+        live.filter((receiver) => receiver.host === host),
+      );
     }
     return this.list.length < list.length;
   }
@@ -51,7 +55,8 @@ export class PendingReceivers {
         topology = links.fetch(host, receivers[0].request);
       } catch (error) {
         context.tracer.probe("pair-refused");
-        if (!(error instanceof SglangError) || !context.config.behaviour.transfer.mismatchFailsRequest) throw error;
+        if (!(error instanceof SglangError) || !context.config.behaviour.transfer.mismatchFailsRequest)
+          throw error;
         for (const receiver of receivers) this.use(receiver, "abort").abort(failureFrom(error));
         return;
       }
@@ -84,15 +89,22 @@ export class PendingReceivers {
   /** `_resolve_prefill_dp_rank`. */
   private knownDpRank({ request }: KVReceiver, topology: Topology | undefined): number | undefined {
     const { explicitRankWaitsForTopology } = this.manager.context.config.behaviour.transfer;
-    if (request.prefillDpRank !== undefined && (topology || !explicitRankWaitsForTopology)) return request.prefillDpRank;
+    if (request.prefillDpRank !== undefined && (topology || !explicitRankWaitsForTopology))
+      return request.prefillDpRank;
     if (!topology) return undefined;
     const { dpSize, loadBalanceMethod } = topology.server.config;
     return dpSize === 1 || loadBalanceMethod === "follow_bootstrap_room" ? request.room % dpSize : undefined;
   }
 
   private use(receiver: KVReceiver, method: "init" | "abort"): KVReceiver {
-    if (!receiver.disposed || this.manager.context.config.behaviour.transfer.dropsFailedPending) return receiver;
+    if (!receiver.disposed || this.manager.context.config.behaviour.transfer.dropsFailedPending)
+      return receiver;
     const message = `AttributeError: 'NoneType' object has no attribute '${method}'`;
-    throw new SglangError("other", "_resolve_pending_reqs", message, "used the receiver of a request that it had dropped");
+    throw new SglangError(
+      "other",
+      "_resolve_pending_reqs",
+      message,
+      "used the receiver of a request that it had dropped",
+    );
   }
 }

@@ -31,7 +31,9 @@ function whole(itemLen: number): Addressing[] {
 export function unequalTpRefusal({ backend, behaviour, isMla, stateType }: PlanRules): string | undefined {
   const refusal = "PD Disaggregation does NOT support PD different TP sizes for";
   if (stateType === "mamba") {
-    return backend === "nixl" && !behaviour.nixlSlicesMambaState ? `${refusal} hybrid mamba models yet.` : undefined;
+    return backend === "nixl" && !behaviour.nixlSlicesMambaState
+      ? `${refusal} hybrid mamba models yet.`
+      : undefined;
   }
   if (stateType === "none" || isMla) return undefined;
   return `${refusal} non-MLA ${stateType.toUpperCase()} hybrid models yet.`;
@@ -72,8 +74,9 @@ export class Planner {
   }
 
   aux(srcIndex: number, dstIndex: number): Write {
-    this.auxLanes ??= lanesOf(pairInOrder(this.local.layout.aux, this.remote.layout.aux, "send_aux"), (pair) =>
-      whole(pair.src.itemLen),
+    this.auxLanes ??= lanesOf(
+      pairInOrder(this.local.layout.aux, this.remote.layout.aux, "send_aux"),
+      (pair) => whole(pair.src.itemLen),
     );
     return { lanes: this.auxLanes, blocks: [srcIndex, dstIndex, 1] };
   }
@@ -84,8 +87,15 @@ export class Planner {
     const [first] = local.layout.kv;
     const bytes = Math.floor(remote.layout.kv[0].itemLen / rules.pageSize);
     const ranksFed = Math.floor(remote.tpSize / local.tpSize);
-    const groups = rules.behaviour.nixlCollapsesHeadGroups ? Math.floor(first.family.rowBytes / bytes) : ranksFed;
-    const slice = { rowsPerItem: rules.pageSize, srcOffset: Math.max(0, groups - 1) * bytes, dstOffset: 0, bytes };
+    const groups = rules.behaviour.nixlCollapsesHeadGroups
+      ? Math.floor(first.family.rowBytes / bytes)
+      : ranksFed;
+    const slice = {
+      rowsPerItem: rules.pageSize,
+      srcOffset: Math.max(0, groups - 1) * bytes,
+      dstOffset: 0,
+      bytes,
+    };
     const addressing = { srcItemLen: first.itemLen, dstItemLen: remote.layout.kv[0].itemLen, slice };
     const lanes = lanesOf(pairByLayer(local.layout.kv, remote.layout.kv), () => [addressing]);
     return { lanes, blocks: [first.length / first.itemLen - 1, 0, 1] };
@@ -115,7 +125,9 @@ export class Planner {
     const [src, dst] = [local.layout.state, remote.layout.state];
     if (rules.stateType !== "mamba") return this.planGeneric(src, dst);
     const { behaviour } = rules;
-    const pairs = behaviour.pairsHybridByLayer ? pairByLayer(src, dst) : pairInOrder(src, dst, "_send_mamba_state");
+    const pairs = behaviour.pairsHybridByLayer
+      ? pairByLayer(src, dst)
+      : pairInOrder(src, dst, "_send_mamba_state");
     return lanesOf(pairs, (pair) =>
       local.tpSize === remote.tpSize ? whole(pair.src.itemLen) : stateSlices(local, remote, pair, behaviour),
     );
@@ -126,7 +138,9 @@ export class Planner {
     const { backend, behaviour, isMla } = this.rules;
     const layers = src.length >> 1;
     const usesK = backend === "nixl" && !isMla && behaviour.nixlVItemLen === "k";
-    return lanesOf(this.pair(src, dst), (pair, index) => whole((usesK ? src[index % layers] : pair.src).itemLen));
+    return lanesOf(this.pair(src, dst), (pair, index) =>
+      whole((usesK ? src[index % layers] : pair.src).itemLen),
+    );
   }
 
   private pair(src: readonly Buffer[], dst: readonly Buffer[]): Pair[] {

@@ -26,12 +26,18 @@ export interface Topology {
 function checkCompatible(prefill: ServerConfig, decode: ServerConfig): void {
   const { handshakeChecksDtype, handshakeChecksTp } = decode.behaviour.transfer;
   const refuse = (message: string): never => {
-    throw new SglangError("mismatch", "try_ensure_parallel_info", message, "met a prefill that it cannot work with");
+    throw new SglangError(
+      "mismatch",
+      "try_ensure_parallel_info",
+      message,
+      "met a prefill that it cannot work with",
+    );
   };
   const differ = (what: string, name: string, theirs: string | number, ours: string | number): never =>
     refuse(`${what} mismatch: prefill server has ${name}=${theirs}, but decode server has ${name}=${ours}.`);
 
-  if (prefill.pageSize !== decode.pageSize) differ("Page size", "page_size", prefill.pageSize, decode.pageSize);
+  if (prefill.pageSize !== decode.pageSize)
+    differ("Page size", "page_size", prefill.pageSize, decode.pageSize);
   if (handshakeChecksDtype && prefill.kvCacheDtype !== decode.kvCacheDtype) {
     differ("KV cache dtype", "kv_cache_dtype", prefill.kvCacheDtype, decode.kvCacheDtype);
   }
@@ -87,7 +93,9 @@ export class PrefillLinks {
       }
     }
     for (const { manager } of targets) {
-      transport.send(self.endpoint, manager.endpoint, undefined, request, () => manager.onRegister(self, request));
+      transport.send(self.endpoint, manager.endpoint, undefined, request, () =>
+        manager.onRegister(self, request),
+      );
     }
     return (topology.targets[dpRank] = targets);
   }

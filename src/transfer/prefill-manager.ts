@@ -109,7 +109,8 @@ export abstract class PrefillManager {
     const { tracer, kernel } = this.context;
     const room = this.rooms.open(request);
     if (!room.hasSender) tracer.probe("metadata-before-sender");
-    if (tracer.detailed) tracer.emit("linked", request.id, { at: this.endpoint.place, tpRank: this.endpoint.tpRank });
+    if (tracer.detailed)
+      tracer.emit("linked", request.id, { at: this.endpoint.place, tpRank: this.endpoint.tpRank });
     room.infos = [...room.infos.filter(({ from }) => from !== info.from), info];
     if (room.status === KVPoll.Failed) this.spreadFailure(room);
     if (room.infos.length === info.requiredDstInfoNum) {
@@ -135,7 +136,8 @@ export abstract class PrefillManager {
     if (room.status !== undefined && room.status !== KVPoll.Success && room.status !== KVPoll.Failed) {
       this.rooms.fail(room, PEER_ABORTED);
     }
-    const reply = (): void => this.context.transport.send(this.endpoint, from.endpoint, "status", request, acknowledge);
+    const reply = (): void =>
+      this.context.transport.send(this.endpoint, from.endpoint, "status", request, acknowledge);
     if (room.writing === 0) reply();
     else room.acks.push(reply);
     this.tidy(room);
@@ -191,7 +193,12 @@ export abstract class PrefillManager {
   protected peerOf({ from }: TransferInfo): Peer {
     const peer = this.peers.get(from);
     if (peer) return peer;
-    throw new SglangError("other", "add_transfer_request", "KeyError in decode_kv_args_table", "named an unknown peer");
+    throw new SglangError(
+      "other",
+      "add_transfer_request",
+      "KeyError in decode_kv_args_table",
+      "named an unknown peer",
+    );
   }
 
   /** Hands a chunk to the thread that serves its decode ranks. `fatal` exceptions end that thread. */
@@ -213,14 +220,20 @@ export abstract class PrefillManager {
     const { room } = chunk;
     room.writing++;
     return this.agent.post(room.request, this.peerOf(info), kind, write, {
-      landed: kind === "aux" ? () => info.from.writeSlot(info.auxIndex, this.slotRooms[chunk.auxIndex]) : undefined,
+      landed:
+        kind === "aux" ? () => info.from.writeSlot(info.auxIndex, this.slotRooms[chunk.auxIndex]) : undefined,
       notified,
       settled: thread ? () => thread.resume() : this.context.loop.wake,
       over: () => this.endWriting(room),
     });
   }
 
-  private *serve(room: PrefillRoom, thread: TransferThread, work: (thread: TransferThread) => Job, fatal: boolean): Job {
+  private *serve(
+    room: PrefillRoom,
+    thread: TransferThread,
+    work: (thread: TransferThread) => Job,
+    fatal: boolean,
+  ): Job {
     room.queuedChunks--;
     room.writing++;
     try {
@@ -229,7 +242,12 @@ export abstract class PrefillManager {
       if (!(error instanceof SglangError)) throw error;
       if (fatal) {
         const message = `Transfer thread failed because of ${error.message}.`;
-        this.report("thread-died", "transfer", room.request, new SglangError(error.kind, error.where, message, error.detail));
+        this.report(
+          "thread-died",
+          "transfer",
+          room.request,
+          new SglangError(error.kind, error.where, message, error.detail),
+        );
         thread.die();
       } else this.contain(room, error);
     }

@@ -31,7 +31,9 @@ export class KVReceiver implements Receiver {
   }
 
   get deadlineUs(): number {
-    return this.concluded === undefined ? this.announcedUs + this.manager.context.config.waitingTimeoutUs : Infinity;
+    return this.concluded === undefined
+      ? this.announcedUs + this.manager.context.config.waitingTimeoutUs
+      : Infinity;
   }
 
   get drained(): boolean {
@@ -55,7 +57,8 @@ export class KVReceiver implements Receiver {
     const targets = manager.links.connect(host, topology, prefillDpRank, request);
     if (targets) {
       this.targets = targets;
-      if (tracer.detailed) tracer.emit("linked", request.id, { at: manager.endpoint.place, tpRank: manager.endpoint.tpRank });
+      if (tracer.detailed)
+        tracer.emit("linked", request.id, { at: manager.endpoint.place, tpRank: manager.endpoint.tpRank });
     } else {
       this.failSetup(`Could not fetch bootstrap info for: prefill_dp_rank: ${prefillDpRank}`);
       if (config.behaviour.transfer.setupStopsOnFailure) return;
@@ -70,7 +73,9 @@ export class KVReceiver implements Receiver {
     for (const { manager, isDummy } of this.targets) {
       if (!this.awaitSocket(transport.writableUs(from.endpoint, manager.endpoint))) return;
       const info = { from, pages: isDummy ? undefined : pages, state, auxIndex, requiredDstInfoNum };
-      transport.send(from.endpoint, manager.endpoint, "metadata", request, () => manager.onMetadata(request, info));
+      transport.send(from.endpoint, manager.endpoint, "metadata", request, () =>
+        manager.onMetadata(request, info),
+      );
     }
     if (config.backend === "nixl") {
       const expectsState = state !== undefined || !config.behaviour.transfer.nixlHandlesEmptyState;
@@ -89,11 +94,15 @@ export class KVReceiver implements Receiver {
     const late = kernel.nowUs >= this.deadlineUs;
     if (room.progress && (!late || config.behaviour.transfer.nixlDrainsBeforeDeadline)) {
       manager.drainNotices();
-      if (room.progress.isDone(room.expected ?? 1)) return (this.concluded = KVPoll.Success);
+      const { progress, expected = 1 } = room;
+      if (progress.isDone(expected))
+        return (this.concluded = progress.failed ? KVPoll.Failed : KVPoll.Success);
     }
     if (!late) return status;
     tracer.probe("waiting-timeout");
-    this.abort(timeoutOf(this.request.room, kernel.nowUs - this.announcedUs, "WaitingForInput", "KVReceiver.poll"));
+    this.abort(
+      timeoutOf(this.request.room, kernel.nowUs - this.announcedUs, "WaitingForInput", "KVReceiver.poll"),
+    );
     return KVPoll.Failed;
   }
 
@@ -140,7 +149,12 @@ export class KVReceiver implements Receiver {
 
   private cancel(): void {
     const { manager, targets } = this;
-    if (this.cancellation || targets.length === 0 || !manager.context.config.behaviour.transfer.sendsAbortNotice) return;
+    if (
+      this.cancellation ||
+      targets.length === 0 ||
+      !manager.context.config.behaviour.transfer.sendsAbortNotice
+    )
+      return;
     this.cancellation = new Cancellation(manager, this.request, this.host, targets);
   }
 

@@ -18,7 +18,12 @@ export class Room {
   /** `check_status`. */
   get checkedStatus(): KVPoll {
     if (this.status !== undefined) return this.status;
-    throw new SglangError("other", "check_status", `KeyError: ${this.request.room}`, "polled a room that was cleared");
+    throw new SglangError(
+      "other",
+      "check_status",
+      `KeyError: ${this.request.room}`,
+      "polled a room that was cleared",
+    );
   }
 }
 
@@ -75,7 +80,12 @@ export function failureFrom({ kind, where, message }: SglangError): Failure {
   return failureOf(kind === "mismatch" ? "mismatch" : "transport", where, message);
 }
 
-export function timeoutOf(room: number, elapsedUs: number, state: keyof typeof KVPoll, where: string): Failure {
+export function timeoutOf(
+  room: number,
+  elapsedUs: number,
+  state: keyof typeof KVPoll,
+  where: string,
+): Failure {
   const message = `Request ${room} timed out after ${toSeconds(elapsedUs).toFixed(1)}s in KVPoll.${state}`;
   return failureOf("timeout", where, message);
 }
@@ -89,7 +99,8 @@ export function exceptionText(
   failure: Failure | undefined,
   party: "KVSender" | "KVReceiver",
 ): string {
-  if (config.backend === "nixl" && !config.behaviour.transfer.nixlReportsReasons) return `NIXL ${party} Exception`;
+  if (config.backend === "nixl" && !config.behaviour.transfer.nixlReportsReasons)
+    return `NIXL ${party} Exception`;
   const reason = failure?.message ?? "Failed due to an unknown reason from another rank";
   return `KVTransferError(bootstrap_room=${room}): ${reason}`;
 }

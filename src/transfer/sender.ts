@@ -69,7 +69,12 @@ export class KVSender implements Sender {
     if (this.concluded !== undefined) return this.concluded;
     const { manager, room, handles } = this;
     let status = room.checkedStatus;
-    if (handles && status !== KVPoll.Failed && this.sentPages === this.pageCount && manager instanceof NixlManager) {
+    if (
+      handles &&
+      status !== KVPoll.Failed &&
+      this.sentPages === this.pageCount &&
+      manager instanceof NixlManager
+    ) {
       status = manager.pollHandles(room, handles);
     }
     if (status === KVPoll.Success || status === KVPoll.Failed) return (this.concluded = status);
@@ -79,7 +84,14 @@ export class KVSender implements Sender {
     const bootstrapping = status === KVPoll.Bootstrapping;
     if (bootstrapping) tracer.probe("bootstrap-timeout");
     const elapsedUs = kernel.nowUs - (bootstrapping ? this.startUs : room.readyUs);
-    this.markFailed(timeoutOf(this.request.room, elapsedUs, bootstrapping ? "Bootstrapping" : "Transferring", "KVSender.poll"));
+    this.markFailed(
+      timeoutOf(
+        this.request.room,
+        elapsedUs,
+        bootstrapping ? "Bootstrapping" : "Transferring",
+        "KVSender.poll",
+      ),
+    );
     return KVPoll.Failed;
   }
 
@@ -132,7 +144,11 @@ export class KVSender implements Sender {
     manager.rooms.set(room, undefined);
     // Before chunks could be skipped, those still queued went out to the destinations left here.
     const { skipsFailedChunks, clearsFailedRooms } = manager.context.config.behaviour.transfer;
-    if (this.concluded === KVPoll.Success || skipsFailedChunks || (clearsFailedRooms && room.queuedChunks === 0)) {
+    if (
+      this.concluded === KVPoll.Success ||
+      skipsFailedChunks ||
+      (clearsFailedRooms && room.queuedChunks === 0)
+    ) {
       room.infos = [];
     }
   }
@@ -150,7 +166,10 @@ export class KVSender implements Sender {
         `follow_bootstrap_room conflict: dispatched to dp_rank ${dpRank} ` +
         `but bootstrap_room ${room} implies dp_rank ${room % dpSize}`;
       const clientsFault = routedDpRank !== undefined && routedDpRank !== room % dpSize;
-      this.manager.rooms.fail(this.room, failureOf(clientsFault ? "invalid" : "transport", "CommonKVSender", message));
+      this.manager.rooms.fail(
+        this.room,
+        failureOf(clientsFault ? "invalid" : "transport", "CommonKVSender", message),
+      );
     }
   }
 }

@@ -42,14 +42,22 @@ function follows(a: Buffer, b: Buffer): boolean {
 }
 
 /** `addressingsOf` gives more than one addressing where a buffer is sent in several slices. */
-export function lanesOf(pairs: readonly Pair[], addressingsOf: (pair: Pair, index: number) => Addressing[]): Lane[] {
+export function lanesOf(
+  pairs: readonly Pair[],
+  addressingsOf: (pair: Pair, index: number) => Addressing[],
+): Lane[] {
   const lanes: Lane[] = [];
   let group: Pair[] = [];
   let itemLen = 0;
   pairs.forEach((pair, index) => {
     const addressings = addressingsOf(pair, index);
     const last = group.at(-1);
-    if (last && follows(last.src, pair.src) && follows(last.dst, pair.dst) && addressings[0].srcItemLen === itemLen) {
+    if (
+      last &&
+      follows(last.src, pair.src) &&
+      follows(last.dst, pair.dst) &&
+      addressings[0].srcItemLen === itemLen
+    ) {
       group.push(pair);
       return;
     }
@@ -102,7 +110,8 @@ function* expand(copy: Copy, { src, dst }: Pair, block: number): Generator<Descr
 export function* descriptorsOf({ lanes, blocks }: Write): Generator<Descriptor> {
   for (const lane of lanes) {
     for (const pair of lane.pairs) {
-      for (let block = 0; block < blocks.length; block += 3) yield* expand(copyOf(lane, blocks, block), pair, block);
+      for (let block = 0; block < blocks.length; block += 3)
+        yield* expand(copyOf(lane, blocks, block), pair, block);
     }
   }
 }

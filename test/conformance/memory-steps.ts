@@ -1,15 +1,12 @@
-import { behaviourOf } from "../../src/catalog/behaviour.js";
-import type { MemoryBehaviour } from "../../src/catalog/behaviour/memory.js";
-import { findRelease } from "../../src/catalog/releases.js";
 import { promptOf } from "../../src/kernel/prompt.js";
 import type { Allocator, Sequence } from "../../src/memory/allocator/allocator.js";
 import type { PoolAllocator } from "../../src/memory/allocator/pool-allocator.js";
 import { KvHolder } from "../../src/memory/kv-holder.js";
 import type { RequestPool } from "../../src/memory/request-pool.js";
 import { Span } from "../../src/memory/span.js";
+import { recorded } from "./recorded.js";
 
-/** The release that the vectors record, defects included. */
-export const RECORDED: MemoryBehaviour = behaviourOf(findRelease("0.5.10.post1"), "nixl").memory;
+export const RECORDED = recorded("nixl").memory;
 
 /** Applies a step that every allocator has. Returns the new slots, null if refused, or undefined if it takes none. */
 export function allocatorStep(allocator: Allocator, op: string, args: any): number[] | null | undefined {

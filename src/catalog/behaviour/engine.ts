@@ -51,6 +51,8 @@ export interface EngineBehaviour {
   roundsRequirements: boolean;
   /** Nothing is admitted or resumed that the page allocator would refuse. */
   admissionChecksPages: boolean;
+  /** The same, for an SWA pool that has a budget of its own. */
+  swaAdmissionChecksPages: boolean;
   admissionChecksMambaSlots: boolean;
   /** With nothing else to serve, a request needs no reserve beyond its own tokens. */
   admitsAloneWithoutReserve: boolean;

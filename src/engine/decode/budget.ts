@@ -21,8 +21,8 @@ export class Budget {
     private readonly queues: DecodeQueues,
     private readonly purpose: "admit" | "resume",
   ) {
-    const { config, memory } = rank;
-    this.separateSwa = config.behaviour.memory.preAllocSwaTailOnly && config.swaTokens > 0 && config.pageSize > 1;
+    const { memory } = rank;
+    this.separateSwa = hasSwaBudget(rank);
     for (const req of purpose === "admit" ? queues.running : []) {
       this.retractable += req.seqLen;
       this.largest = Math.max(this.largest, req.prompt.length + this.outputCap(req));
@@ -36,11 +36,15 @@ export class Budget {
   }
 
   covers(req: DecodeReq): boolean {
-    if (this.cost(req) > this.tokens || (this.separateSwa && this.swaCost(req) > this.swaTokens)) return false;
+    if (this.cost(req) > this.tokens || (this.separateSwa && this.swaCost(req) > this.swaTokens))
+      return false;
     if (this.purpose === "resume") return true;
     const cap = this.outputCap(req);
     const tail = this.rank.memory.preAllocSwaTokens(req.prompt.length);
-    return req.prompt.length + cap - this.retractable <= this.tokens && tail + cap - this.swaRetractable <= this.swaTokens;
+    return (
+      req.prompt.length + cap - this.retractable <= this.tokens &&
+      tail + cap - this.swaRetractable <= this.swaTokens
+    );
   }
 
   /** Call once the request has its pages, before it joins a queue. */
@@ -72,7 +76,9 @@ export class Budget {
     const { config, memory } = this.rank;
     const reserved = config.reservedDecodeTokens * (this.queues.active + this.admitted);
     const available = this.separateSwa ? memory.fullAvailableTokens : memory.availableTokens;
-    return available - Math.max(reserved, this.largest - this.retractable) - this.owed((req) => this.cost(req));
+    return (
+      available - Math.max(reserved, this.largest - this.retractable) - this.owed((req) => this.cost(req))
+    );
   }
 
   /** `_swa_tail_allocatable_token_budget`. No request needs more than a window, so the reserve is capped. */
@@ -82,7 +88,11 @@ export class Budget {
     const available = memory.swaAvailableTokens;
     const growth = Math.max(0, active * config.slidingWindow - (config.swaTokens - available));
     const reserved = Math.min(config.reservedDecodeTokens * active, growth);
-    return available - Math.max(reserved, this.swaLargest - this.swaRetractable) - this.owed((req) => this.swaCost(req));
+    return (
+      available -
+      Math.max(reserved, this.swaLargest - this.swaRetractable) -
+      this.owed((req) => this.swaCost(req))
+    );
   }
 
   private owed(costOf: (req: DecodeReq) => number): number {
@@ -95,11 +105,25 @@ export function heldTokens(req: DecodeReq): number {
   return req.prompt.length + Math.max(req.outputLen - 1, 0);
 }
 
-/** Whether the allocators would grant a row of `tokens`. The budget ignores page rounding, so it can be wrong. */
-export function pagesSuffice({ config, memory }: Rank, tokens: number): boolean {
-  const { pageSize, swaTokens, behaviour } = config;
-  const { preAllocSwaTailOnly, swaExtendCountsPages } = behaviour.memory;
-  const addsPage = swaTokens > 0 && pageSize > 1 && !swaExtendCountsPages && !preAllocSwaTailOnly;
+function hasSwaBudget({ config }: Rank): boolean {
+  return config.behaviour.memory.preAllocSwaTailOnly && config.swaTokens > 0 && config.pageSize > 1;
+}
+
+/**
+ * Whether the allocators would grant a row of `tokens`. The budget ignores page rounding, so it can
+ * be wrong. With `asChecked`, a pool that this release does not ask about counts as sufficient.
+ */
+export function pagesSuffice(rank: Rank, tokens: number, asChecked = false): boolean {
+  const { config, memory, behaviour } = rank;
+  const { pageSize, swaTokens } = config;
+  const separate = hasSwaBudget(rank);
+  const addsPage =
+    swaTokens > 0 && pageSize > 1 && !separate && !config.behaviour.memory.swaExtendCountsPages;
   const need = (count: number): number => (addsPage ? count + pageSize : ceilToPage(count, pageSize));
-  return need(tokens) <= memory.fullAvailableTokens && need(memory.preAllocSwaTokens(tokens)) <= memory.swaAvailableTokens;
+  const checksFull = !asChecked || behaviour.admissionChecksPages;
+  const checksSwa = separate ? !asChecked || behaviour.swaAdmissionChecksPages : checksFull;
+  return (
+    (!checksFull || need(tokens) <= memory.fullAvailableTokens) &&
+    (!checksSwa || need(memory.preAllocSwaTokens(tokens)) <= memory.swaAvailableTokens)
+  );
 }

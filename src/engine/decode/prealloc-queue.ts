@@ -77,12 +77,11 @@ export class PreallocQueue {
       }
       budget ??= new Budget(rank, queues, "admit");
       const alone = behaviour.admitsAloneWithoutReserve && queues.idle && admitted.length === 0;
-      const fits = pagesSuffice(rank, req.prompt.length);
-      if (alone && !fits) {
+      if (alone && !pagesSuffice(rank, req.prompt.length)) {
         this.refuse(i--, tooLong(req.prompt.length, memory.availableTokens));
         continue;
       }
-      if (!alone && (!budget.covers(req) || (behaviour.admissionChecksPages && !fits))) {
+      if (!alone && !(budget.covers(req) && pagesSuffice(rank, req.prompt.length, true))) {
         tracer.probe("prealloc-waits-for-memory");
         break;
       }
@@ -105,7 +104,8 @@ export class PreallocQueue {
     req.metadataSlot = slot;
     req.sinceUs = kernel.nowUs;
     const pages = req.row.toPages(config.pageSize);
-    if (tracer.detailed) tracer.emit("announced", req.id, { at: rank.place, pages: pages.runs, state: state?.runs });
+    if (tracer.detailed)
+      tracer.emit("announced", req.id, { at: rank.place, pages: pages.runs, state: state?.runs });
     for (const receiver of req.receivers) receiver.sendMetadata(pages, slot, state);
     rank.move(req, "transfer");
   }

@@ -10,7 +10,8 @@ export class DecodeReq extends Req {
   needsNextPage = false;
   /** SGLang's `decode_batch_idx`. */
   steps = 0;
-  lastTokenUs = 0;
+  /** -1 until its first token has been streamed. */
+  lastTokenUs = -1;
 }
 
 /** Where decode's requests are. The admission budget depends on all of them. */

@@ -33,7 +33,9 @@ export class Retraction {
   makeRoom(): void {
     const { rank, queues } = this;
     if (this.stepFits(queues.running)) return;
-    const running = queues.running.toSorted((a, b) => b.outputLen - a.outputLen || a.prompt.length - b.prompt.length);
+    const running = queues.running.toSorted(
+      (a, b) => b.outputLen - a.outputLen || a.prompt.length - b.prompt.length,
+    );
     queues.running = running;
     do {
       const req = running.pop() as DecodeReq;
@@ -51,14 +53,17 @@ export class Retraction {
     const budget = new Budget(rank, queues, "resume");
     while (queues.retracted.length > 0 && hasSlots(rank)) {
       const [req] = queues.retracted;
-      const fits = pagesSuffice(rank, req.needsNextPage ? req.seqLen : heldTokens(req));
       const alone = behaviour.resumesAloneWithoutReserve && queues.idle;
+      const fits = pagesSuffice(
+        rank,
+        req.needsNextPage ? req.seqLen : heldTokens(req),
+        !alone && !req.needsNextPage,
+      );
       if (!fits && alone) {
         rank.answer(queues.retracted.shift() as DecodeReq, tooLong(req.seqLen, rank.memory.availableTokens));
         continue;
       }
-      if (!alone && !budget.covers(req)) break;
-      if (!fits && (behaviour.admissionChecksPages || req.needsNextPage)) break;
+      if (!fits || !(alone || budget.covers(req))) break;
       queues.retracted.shift();
       this.reload(req);
       budget.charge(req);
@@ -67,7 +72,10 @@ export class Retraction {
     }
     while (this.deadlineUs <= kernel.nowUs) {
       const req = queues.retracted.shift() as DecodeReq;
-      rank.answer(req, timeoutOf(req.request.room, kernel.nowUs - req.sinceUs, "Success", "resume_retracted_reqs"));
+      rank.answer(
+        req,
+        timeoutOf(req.request.room, kernel.nowUs - req.sinceUs, "Success", "resume_retracted_reqs"),
+      );
     }
   }
 
@@ -86,7 +94,8 @@ export class Retraction {
       const detail = "had to be retracted, and a hybrid pool cannot be copied to host memory";
       throw new SglangError("other", "get_cpu_copy", "NotImplementedError", detail);
     }
-    if (behaviour.retractionHostPoolBounded && !config.isMla && config.stateType !== "mamba") this.takeHostSlots(req);
+    if (behaviour.retractionHostPoolBounded && !config.isMla && config.stateType !== "mamba")
+      this.takeHostSlots(req);
     memory.release(req, false);
     req.retracted = true;
     req.steps = 0;
@@ -98,7 +107,12 @@ export class Retraction {
     const available = this.queues.retracted.reduce((free, other) => free - slotsOf(other), maxTotalNumTokens);
     if (slotsOf(req) <= available) return;
     const message = `RuntimeError: Retraction host KV pool exhausted after reclaim: required_slots=${slotsOf(req)}, available_slots=${available}.`;
-    throw new SglangError("allocation", "retraction_backup", message, "had to be retracted, and the host pool was full");
+    throw new SglangError(
+      "allocation",
+      "retraction_backup",
+      message,
+      "had to be retracted, and the host pool was full",
+    );
   }
 
   private retract(req: DecodeReq): void {
@@ -116,7 +130,8 @@ export class Retraction {
     if (!rank.behaviour.retractsLoneRequest) return rank.answer(req, OUT_OF_MEMORY);
     // If even an empty pool has no page for its next token, it will be refused when its turn comes.
     req.needsNextPage = true;
-    if (queues.idle && !pagesSuffice(rank, req.seqLen)) rank.answer(req, tooLong(req.seqLen, rank.memory.availableTokens));
+    if (queues.idle && !pagesSuffice(rank, req.seqLen))
+      rank.answer(req, tooLong(req.seqLen, rank.memory.availableTokens));
     else this.retract(req);
   }
 
@@ -128,7 +143,9 @@ export class Retraction {
     req.retracted = req.needsNextPage = false;
     memory.preAlloc(req, heldTokens(req));
     if (!tracer.detailed || req.isFake) return;
-    const families = rank.families.filter(({ part }) => part !== "indexer" || behaviour.retractionSavesIndexer);
+    const families = rank.families.filter(
+      ({ part }) => part !== "indexer" || behaviour.retractionSavesIndexer,
+    );
     tracer.emit("restored", req.id, { at: rank.place, families, rows: promptRows(rank, req) });
   }
 }

@@ -54,7 +54,8 @@ export class RunningBatch {
       this.hasFaults = rank.config.spec.faults !== undefined || running.some(({ request }) => request.faults);
       if (rank.tracer.detailed) this.ids = running.map(({ id }) => id);
     }
-    if (rank.tracer.detailed) rank.tracer.emit("decode-batch", NO_REQUEST, { at: rank.place, requests: this.ids });
+    if (rank.tracer.detailed)
+      rank.tracer.emit("decode-batch", NO_REQUEST, { at: rank.place, requests: this.ids });
     if (this.hasFaults) for (const req of running) rank.transport.reach("batch", rank.place, req.request);
   }
 
@@ -92,7 +93,7 @@ export class RunningBatch {
     const { rank } = this;
     rank.current = req.id;
     rank.move(req, "running");
-    if (req.lastTokenUs === 0) {
+    if (req.lastTokenUs < 0) {
       req.lastTokenUs = rank.kernel.nowUs;
       rank.output.firstToken(req.request);
     }

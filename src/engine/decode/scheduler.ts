@@ -97,7 +97,8 @@ export class DecodeScheduler extends Scheduler {
     const { rank } = this;
     const { config, behaviour } = rank;
     const req = new DecodeReq(request, rank.kernel.nowUs);
-    const swaLimit = config.swaTokens > 0 && rank.memory.preAllocSwaTokens(req.prompt.length) > config.swaTokens;
+    const swaLimit =
+      config.swaTokens > 0 && rank.memory.preAllocSwaTokens(req.prompt.length) > config.swaTokens;
     const capacity = swaLimit ? config.swaTokens : config.maxTotalNumTokens;
     const failure = this.validate(req, capacity, behaviour.decodeRefusesLongPrompt);
     if (failure && !behaviour.decodeRefusesLongPrompt) return rank.answer(req, failure);

@@ -62,7 +62,9 @@ export class TransferQueue {
       this.fail(req, timeoutOf(req.request.room, waitedUs, "Transferring", WHERE));
     } else {
       if (rank.tracer.detailed && !req.isFake && !req.toFinish) {
-        const rows = [{ pool: "metadata", runs: [req.metadataSlot, 1], position: req.prompt.length - 1 }] as const;
+        const rows = [
+          { pool: "metadata", runs: [req.metadataSlot, 1], position: req.prompt.length - 1 },
+        ] as const;
         rank.tracer.emit("read", req.id, { at: rank.place, rows });
       }
       req.outputLen = 1;
@@ -81,7 +83,11 @@ export class TransferQueue {
     });
     // Folded into the vote, the check gives every rank the same answer.
     if (this.rank.behaviour.gatesBeforeReduce) {
-      return slots.includes(Slot.Empty) ? Slot.Empty : slots.includes(Slot.Foreign) ? Slot.Foreign : Slot.Ours;
+      return slots.includes(Slot.Empty)
+        ? Slot.Empty
+        : slots.includes(Slot.Foreign)
+          ? Slot.Foreign
+          : Slot.Ours;
     }
     if (slots.length > 1 && slots.some((slot) => slot !== Slot.Empty)) this.rank.agree(req.id, WHERE, slots);
     return slots[0];
@@ -104,7 +110,8 @@ export class TransferQueue {
   }
 
   private freeSlot(req: DecodeReq): void {
-    if (this.rank.behaviour.clearsMetadataRoom) for (const receiver of req.receivers) receiver.clearSlot(req.metadataSlot);
+    if (this.rank.behaviour.clearsMetadataRoom)
+      for (const receiver of req.receivers) receiver.clearSlot(req.metadataSlot);
     this.rank.memory.metadata.free(req.metadataSlot);
   }
 }

@@ -47,7 +47,9 @@ export class PrefillAdder {
 
   /** `budget_state`. */
   get exhausted(): boolean {
-    return this.totalTokens <= 0 || this.input <= 0 || this.chunk <= 0 || (this.separateSwa && this.swaTokens <= 0);
+    return (
+      this.totalTokens <= 0 || this.input <= 0 || this.chunk <= 0 || (this.separateSwa && this.swaTokens <= 0)
+    );
   }
 
   private get totalTokens(): number {
@@ -65,11 +67,13 @@ export class PrefillAdder {
     const { config, behaviour } = this.rank;
     const { pageSize } = config;
     const paged = ceilToPage(extendLen, pageSize);
-    if (extendLen + NEW_TOKENS + (behaviour.admissionAddsPage ? pageSize : 0) >= this.totalTokens) return this.noMemory();
+    if (extendLen + NEW_TOKENS + (behaviour.admissionAddsPage ? pageSize : 0) >= this.totalTokens)
+      return this.noMemory();
     let { chunk } = this;
     const swaNeed = this.swaNeed(paged);
     if (this.separateSwa && swaNeed >= this.swaTokens) {
-      if (behaviour.prefillSwaBudget === "window" || swaNeed < config.swaTokens || chunk === Infinity) return this.noMemory();
+      if (behaviour.prefillSwaBudget === "window" || swaNeed < config.swaTokens || chunk === Infinity)
+        return this.noMemory();
       // It would never fit, so it goes in smaller chunks.
       chunk = Math.min(chunk, this.swaTokens - this.swaNeed(0));
     }
@@ -83,7 +87,8 @@ export class PrefillAdder {
     const { pageSize, swaTokens } = this.rank.config;
     const spare = this.totalTokens - ceilToPage(extendLen, pageSize);
     if (spare < 0 || (this.separateSwa && this.swaNeed(extendLen) > this.swaTokens)) return this.noMemory();
-    if (swaTokens === 0 && spare + this.tokenCharge <= (NEW_TOKENS + 1) * (this.batch.length + 1)) return this.noMemory();
+    if (swaTokens === 0 && spare + this.tokenCharge <= (NEW_TOKENS + 1) * (this.batch.length + 1))
+      return this.noMemory();
     return Math.min(extendLen, this.chunk);
   }
 

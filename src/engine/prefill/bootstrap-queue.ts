@@ -25,7 +25,10 @@ export class BootstrapQueue {
 
   add(req: PrefillReq): void {
     this.entries.set(req.id, req);
-    this.oldestDeadlineUs = Math.min(this.oldestDeadlineUs, req.sinceUs + this.rank.config.bootstrapTimeoutUs);
+    this.oldestDeadlineUs = Math.min(
+      this.oldestDeadlineUs,
+      req.sinceUs + this.rank.config.bootstrapTimeoutUs,
+    );
     this.stir(req);
     this.rank.move(req, "bootstrap");
   }
@@ -97,11 +100,17 @@ export class BootstrapQueue {
 
   private pollUnder({ ready, failed }: Verdict, req: PrefillReq): KVPoll {
     const { stagesApplyVerdict, stagesDropLocalFailures } = this.rank.behaviour;
-    const agreed = failed.includes(req.id) ? KVPoll.Failed : ready.includes(req.id) ? KVPoll.WaitingForInput : undefined;
+    const agreed = failed.includes(req.id)
+      ? KVPoll.Failed
+      : ready.includes(req.id)
+        ? KVPoll.WaitingForInput
+        : undefined;
     if (agreed !== undefined) this.rank.tracer.probe("pipeline-verdict");
     if (stagesApplyVerdict) return agreed ?? KVPoll.Bootstrapping;
     const own = this.poll(req);
-    return agreed !== undefined || (own === KVPoll.Failed && stagesDropLocalFailures) ? own : KVPoll.Bootstrapping;
+    return agreed !== undefined || (own === KVPoll.Failed && stagesDropLocalFailures)
+      ? own
+      : KVPoll.Bootstrapping;
   }
 
   private candidates(): readonly PrefillReq[] {

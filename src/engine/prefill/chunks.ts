@@ -26,6 +26,7 @@ export function sendKvChunk(rank: Rank, req: PrefillReq, endLen: number, isLast:
   const chunk = nextChunk(config, memory, req, endLen, isLast);
   if (!chunk) return;
   const { pages, state } = chunk;
-  if (tracer.detailed) tracer.emit("chunk-sent", req.id, { at, pages: pages.runs, state: state?.runs, isLast });
+  if (tracer.detailed)
+    tracer.emit("chunk-sent", req.id, { at, pages: pages.runs, state: state?.runs, isLast });
   for (const sender of req.senders) sender.send(pages, state);
 }

@@ -26,7 +26,9 @@ export class InflightQueue {
 
   /** `get_rids`: those that this stage could release. */
   vote(): number[] {
-    return this.entries.filter((req) => this.isOver(this.poll(req)) && this.mayRelease(req)).map(({ id }) => id);
+    return this.entries
+      .filter((req) => this.isOver(this.poll(req)) && this.mayRelease(req))
+      .map(({ id }) => id);
   }
 
   /** `process_disagg_prefill_inflight_queue`. A pipeline stage looks only at those that all stages `agreed` on. */

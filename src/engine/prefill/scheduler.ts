@@ -18,7 +18,11 @@ import type { StageLink } from "./pipeline.js";
 import { type Extend, PrefillReq } from "./prefill-req.js";
 
 const NO_BATCH: readonly Extend[] = [];
-const GRAMMAR_FAILED = failureOf("invalid", "process_batch_result_disagg_prefill", "Grammar accept_token failed");
+const GRAMMAR_FAILED = failureOf(
+  "invalid",
+  "process_batch_result_disagg_prefill",
+  "Grammar accept_token failed",
+);
 
 /** SGLang's `event_loop_normal_disagg_prefill`, and its overlap and pipeline variants. */
 export class PrefillScheduler extends Scheduler {
@@ -54,7 +58,9 @@ export class PrefillScheduler extends Scheduler {
     const votes = { ready, failed: [...failed, ...this.failedSinceBootstrap().map(({ id }) => id)] };
     const transferred = this.inflight.vote();
     const launched = this.launchBatch();
-    const batch = this.lastBatch.map(({ req, extendLen }) => `${extendLen} tokens of request ${req.id}`).join(", ");
+    const batch = this.lastBatch
+      .map(({ req, extendLen }) => `${extendLen} tokens of request ${req.id}`)
+      .join(", ");
     const upstream = link.received?.batch ?? batch;
     if (link.received && (launched || upstream !== "")) {
       const decisions = [upstream, batch].map((text) => `runs ${text || "nothing"}`);
@@ -94,7 +100,9 @@ export class PrefillScheduler extends Scheduler {
   }
 
   get liveLengths(): number[] {
-    return [...this.bootstrap.entries.values(), ...this.waiting, ...this.inflight.entries].map(({ seqLen }) => seqLen);
+    return [...this.bootstrap.entries.values(), ...this.waiting, ...this.inflight.entries].map(
+      ({ seqLen }) => seqLen,
+    );
   }
 
   get tableEntries(): number {
@@ -110,10 +118,16 @@ export class PrefillScheduler extends Scheduler {
     const req = new PrefillReq(request, kernel.nowUs);
     req.order = this.added++;
     const swaLimit = behaviour.prefillLimitCountsSwa && config.swaTokens > 0 ? config.swaTokens : Infinity;
-    const failure = this.validate(req, Math.min(config.maxTotalNumTokens, swaLimit), behaviour.prefillRefusesLongPrompt);
+    const failure = this.validate(
+      req,
+      Math.min(config.maxTotalNumTokens, swaLimit),
+      behaviour.prefillRefusesLongPrompt,
+    );
     if (failure && !behaviour.prefillRefusesLongPrompt) return this.rank.answer(req, failure);
     const stir = (): void => this.bootstrap.stir(req);
-    req.senders = req.isFake ? [new FakeTransfer()] : this.managers.map((manager) => new KVSender(manager, request, stir));
+    req.senders = req.isFake
+      ? [new FakeTransfer()]
+      : this.managers.map((manager) => new KVSender(manager, request, stir));
     if (!failure) return this.bootstrap.add(req);
     // It gets a sender only so that decode can be told.
     giveUp(req.senders, "Prefill bootstrap", failure.where);
@@ -170,9 +184,11 @@ export class PrefillScheduler extends Scheduler {
   }
 
   private apply(verdict: Verdict): Verdict {
-    const dropped = [...this.waiting, ...(this.chunked ? [this.chunked] : []), ...this.inflight.entries].filter(
-      (req) => verdict.failed.includes(req.id) && !req.answered,
-    );
+    const dropped = [
+      ...this.waiting,
+      ...(this.chunked ? [this.chunked] : []),
+      ...this.inflight.entries,
+    ].filter((req) => verdict.failed.includes(req.id) && !req.answered);
     for (const req of dropped) this.drop(req);
     const acted = this.bootstrap.pop(this.waiting, verdict) ?? verdict;
     return { ready: acted.ready, failed: [...acted.failed, ...dropped.map(({ id }) => id)] };
@@ -205,7 +221,8 @@ export class PrefillScheduler extends Scheduler {
     this.lastBatch = batch;
     this.results.push(batch);
     if (batch.length === 0) return false;
-    this.chunked = batch.find(({ isFinal }) => !isFinal)?.req ?? (batch[0].req === chunked ? undefined : chunked);
+    this.chunked =
+      batch.find(({ isFinal }) => !isFinal)?.req ?? (batch[0].req === chunked ? undefined : chunked);
     prepareForExtend(rank, batch, this.load);
     return true;
   }
@@ -217,7 +234,10 @@ export class PrefillScheduler extends Scheduler {
     const adder = new PrefillAdder(rank);
     if (chunked) adder.addChunked(chunked);
     // The chunked request counts against the free slots although it has its own.
-    const limit = Math.min(Math.max(1, Math.floor(config.maxRunningRequests / config.ppSize)), memory.freeRequestSlots);
+    const limit = Math.min(
+      Math.max(1, Math.floor(config.maxRunningRequests / config.ppSize)),
+      memory.freeRequestSlots,
+    );
     const stalled = chunked !== undefined && adder.batch.length === 0;
     while (!stalled && waiting.length > 0 && adder.batch.length < limit) {
       const [req] = waiting;

@@ -1,5 +1,4 @@
 import { findGpu } from "../../../src/catalog/gpus.js";
-import type { ModelShape } from "../../../src/catalog/models.js";
 import type { BufferShape } from "../../../src/scenario/deployment.js";
 import { geometryOf } from "../../../src/scenario/geometry.js";
 import { launchOf, siteOf } from "../../../src/scenario/launch.js";
@@ -8,40 +7,7 @@ import type { ServerSpec } from "../../../src/scenario/scenario.js";
 import { resolveArgs } from "../../../src/scenario/server-args.js";
 import { GIB } from "../../../src/scenario/weights.js";
 import type { Adapter } from "../adapter.js";
-
-/** The vectors give only the cache's geometry. Sizing from memory readings needs nothing else. */
-function shapeOf(model: any): ModelShape {
-  return {
-    name: "vector",
-    layout: model.kind,
-    context_len: model.context_len,
-    layers: model.full_layers + (model.swa_layers ?? 0) + (model.linear_layers ?? 0),
-    hidden_size: 1,
-    heads: 1,
-    kv_heads: model.kv_heads ?? 1,
-    head_dim: model.head_dim ?? 1,
-    v_head_dim: model.v_head_dim,
-    mla: model.kv_lora_rank && { kv_lora_rank: model.kv_lora_rank, rope_dim: model.rope_dim },
-    swa: model.swa_layers && {
-      layers: model.swa_layers,
-      window: model.window,
-      kv_heads: model.swa_kv_heads,
-      head_dim: model.swa_head_dim,
-      v_head_dim: model.swa_v_head_dim,
-    },
-    linear: model.linear_layers && {
-      layers: model.linear_layers,
-      key_heads: model.linear_key_heads,
-      value_heads: model.linear_value_heads,
-      key_dim: model.linear_key_dim,
-      value_dim: model.linear_value_dim,
-      conv_kernel: model.conv_kernel,
-    },
-    vision: model.vision_hidden && { layers: 24, hidden_size: model.vision_hidden },
-    params: { embedding: 0, attention: 0, mlp: 0 },
-    weight_dtype: "bf16",
-  };
-}
+import { RELEASE, shapeOf } from "../recorded.js";
 
 function itemLens(buffers: readonly BufferShape[]): [bytes: number, count: number][] {
   const runs: [number, number][] = [];
@@ -62,7 +28,7 @@ export const adapter: Adapter = (params) => {
     env: { SGLANG_DISAGGREGATION_NUM_PRE_ALLOCATE_REQS: String(pre_alloc_env) },
   };
   const gpu = { ...findGpu("h100"), memory_mib: params.gpu_mib };
-  const site = siteOf({ sglang: "0.5.10.post1", gpu, model: shapeOf(params.model), servers: [spec] });
+  const site = siteOf({ sglang: RELEASE, gpu, model: shapeOf(params.model), servers: [spec] });
   const launch = launchOf(site, spec);
   const args = resolveArgs(launch);
   const geometry = geometryOf(launch, args);

@@ -9,7 +9,7 @@ export const adapter: Adapter = ({ size, size_swa, page_size, need_sort }) => {
     swaTokens: size_swa,
     pageSize: page_size,
     needSort: need_sort,
-    behaviour: { ...RECORDED, swaExtendCountsPages: false },
+    behaviour: RECORDED,
   });
   const translate = (slots: number[]) => allocator.mapping.translate(Span.of(slots)).toArray();
 

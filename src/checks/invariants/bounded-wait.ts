@@ -1,0 +1,32 @@
+import { US_PER_S } from "../../kernel/time.js";
+import type { Invariant } from "../invariant.js";
+
+/** A scheduler that stands still this long has stopped serving, as far as its clients can tell. */
+const LONGEST_BLOCK_US = 10 * US_PER_S;
+
+export const boundedWait: Invariant = {
+  name: "bounded-wait",
+  meaning: "No request waits for ever and no scheduler step blocks for ever, whatever the peer does.",
+  watch: ({ ledger }, report) => ({
+    phase(event) {
+      if (event.phase !== "settled" && event.phase !== "ended") return;
+      for (const [{ id, kind }, { at, stage }] of ledger.openStays()) {
+        // Probes keep coming, so the latest is always on its way somewhere.
+        if (kind === "probe") continue;
+        const place = stage === "computing" ? "unfinished" : `in the ${stage} queue`;
+        return report({
+          event,
+          at,
+          outcome: "hang",
+          request: id,
+          what: `stays ${place} after every timer has run out`,
+        });
+      }
+    },
+    blocked(event) {
+      if (event.untilUs - event.timeUs <= LONGEST_BLOCK_US) return;
+      const what = "was announced on a full socket, and the send stopped the whole scheduler";
+      report({ event, at: event.at, outcome: "hang", what });
+    },
+  }),
+};

@@ -1,0 +1,25 @@
+import { nameOf } from "../geometry.js";
+import type { Invariant } from "../invariant.js";
+
+const HOLDS = {
+  unwritten: "was never written",
+  junk: "was copied from memory that prefill had not computed",
+  foreign: "belongs to another prompt",
+};
+
+export const dataComplete: Invariant = {
+  name: "data-complete",
+  meaning: "Everything that decode reads for a request has been written for that request.",
+  watch: ({ shadow }, report) => ({
+    read(event) {
+      for (const { kind, family, layer, position } of shadow.badReads) {
+        if (kind === "shifted" || kind === "misplaced") continue;
+        const paged = family.pool === "full" || family.pool === "swa";
+        const where =
+          family.pool === "metadata" ? "" : ` (layer ${layer}${paged ? `, from token ${position}` : ""})`;
+        const what = `was decoded from ${nameOf(family)} that ${HOLDS[kind]}${where}`;
+        return report({ event, at: event.at, outcome: "corruption", what });
+      }
+    },
+  }),
+};

@@ -1,0 +1,55 @@
+import type { Stamp } from "../../events/events.js";
+import type { Failure, Place } from "../../events/facts.js";
+import { US_PER_S } from "../../kernel/time.js";
+import { type Invariant, raising } from "../invariant.js";
+import type { RequestRecord } from "../ledger.js";
+
+/** How long after a worker's trouble ends its peers may still be finding out. */
+const DETECTION_US = 30 * US_PER_S;
+
+export const healthySucceeds: Invariant = {
+  name: "healthy-succeeds",
+  meaning: "A valid request on healthy, correctly configured servers succeeds.",
+  watch({ ledger }, report) {
+    const lastWorkUs = new Map<string, number>();
+
+    function excused(record: RequestRecord, { kind }: Failure, event: Stamp): boolean {
+      if (kind === "invalid" || kind === "mismatch" || record.touched) return true;
+      const disturbed = ({ scope, untilUs }: { scope: string; untilUs: number }): boolean =>
+        untilUs + (scope === "worker" ? DETECTION_US : 0) >= record.sentUs;
+      if (ledger.faults.some(disturbed)) return true;
+      if (kind !== "timeout" && kind !== "unavailable") return false;
+      // It may have queued behind a request that was waiting out its own timer, or behind honest work.
+      if (ledger.faults.length > 0 || ledger.firstFailureId < event.id) return true;
+      const workers = record.workers ? Object.values(record.workers) : [...lastWorkUs.keys()];
+      const halfwayUs = kind === "timeout" ? (record.sentUs + event.timeUs) / 2 : event.timeUs - DETECTION_US;
+      return workers.some((worker) => (lastWorkUs.get(worker) ?? 0) > halfwayUs);
+    }
+
+    function judge(event: Stamp & { failure: Failure | undefined; at?: Place }): void {
+      const { failure, at } = event;
+      const record = failure && ledger.requests.get(event.request);
+      // What follows on the other side is a consequence.
+      if (!failure || record?.firstFailure?.eventId !== event.id) return;
+      if (record.kind === "probe" || record.kind === "canary" || excused(record, failure, event)) return;
+      const what =
+        failure.kind === "timeout"
+          ? "timed out, with no fault and nothing ahead of it"
+          : `failed in ${failure.where}, with no fault of its own`;
+      report({ event, at, outcome: "failure", what });
+    }
+
+    return {
+      extend({ at, request, timeUs }) {
+        if (ledger.requests.get(request)?.kind !== "probe") lastWorkUs.set(at.worker, timeUs);
+      },
+      "decode-batch": ({ at, timeUs }) => lastWorkUs.set(at.worker, timeUs),
+      answered: judge,
+      completed: judge,
+      crashed(event) {
+        if (event.error.kind === "device")
+          report({ event, at: event.at, outcome: "crash", what: raising(event.error) });
+      },
+    };
+  },
+};
