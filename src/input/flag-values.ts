@@ -4,17 +4,19 @@ import { InputError } from "../kernel/errors.js";
 import type { FlagValue } from "../scenario/scenario.js";
 import { quote } from "./problems.js";
 import { isSecretName, redact } from "./secrets.js";
-import { suggest } from "./suggest.js";
+import { suggester } from "./suggest.js";
 
 const MULTIPLIERS = new Map(
   Object.entries({ k: 1e3, M: 1e6, G: 1e9, T: 1e12, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40 }),
 );
 
+const suggestFlag = suggester([...FLAG_NAMES, "--tp", "--dp", "--pp", "--ep"]);
+
 /** The flag that a spelling means. `mistyped` is set when SGLang would refuse it, but the intent is plain. */
 export function identifyFlag(spelling: string, release?: Release): { flag?: FlagInfo; mistyped?: string } {
   const flag = findFlag(spelling, release);
   if (flag) return { flag };
-  const intended = suggest(spelling, [...FLAG_NAMES, "--tp", "--dp", "--pp", "--ep"]);
+  const intended = suggestFlag(spelling);
   if (intended === undefined) return {};
   return {
     flag: findFlag(intended, release),

@@ -4,6 +4,8 @@ export const MAX_INPUT_BYTES = 16 * 1024 * 1024;
 export const MAX_DOCUMENT_BYTES = 4 * 1024 * 1024;
 export const MAX_DOCUMENT_DEPTH = 64;
 export const MAX_YAML_ALIASES = 1000;
+/** Values in a document once its aliases are expanded. */
+export const MAX_DOCUMENT_VALUES = 2_000_000;
 
 export const MAX_COMMAND_CHARS = 256 * 1024;
 export const MAX_BLOCK_LINES = 5000;
@@ -12,5 +14,7 @@ export const MAX_LOOP_ROUNDS = 10_000;
 /** Commands followed in one file. Long values count as several. */
 export const MAX_SHELL_STEPS = 500_000;
 export const MAX_LAUNCH_COMMANDS = 4096;
+/** Words in all of those commands together. */
+export const MAX_LAUNCH_WORDS = 250_000;
 /** Past this many, further problems add nothing. */
 export const MAX_PROBLEMS = 100;

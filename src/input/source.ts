@@ -18,7 +18,8 @@ export function cleanText(text: string): string {
       .replace(/[\p{Cf}\p{Co}]/gu, "")
       .replace(/[\p{Zs}\p{Zl}\p{Zp}\f\v]/gu, " ")
       .replace(/[\uFF01-\uFF5E]/g, (fullWidth) => fullWidth.normalize("NFKC"))
-      .replace(/[“”„]/g, '"')
+      // Inside a straight-quoted string, a curly quote is only a character.
+      .replace(/"[^"\n]*"|[“”„]/g, (match) => (match.length > 1 ? match : '"'))
       .replace(/[‘’]/g, "'")
       // Autocorrection turns "--" into one long dash, and the "-" of "-m" too.
       .replace(/(?<=^|[\s"'])[–—](?=[a-z][\w-])/gm, "--")

@@ -18,9 +18,21 @@ interface Surroundings {
 /** Finds the commands in Kubernetes manifests and Compose files, whatever kind of object holds the containers. */
 export function readManifest(source: Source, commands: Commands): void {
   const reader = new ManifestReader(commands);
-  for (const parsed of parseDocuments(source)) {
+  const { manifests, rest } = splitFences(source.text);
+  new ScriptReader(commands).readFile({ ...source, text: rest });
+  for (const parsed of parseDocuments({ ...source, text: manifests })) {
     reader.walk(parsed.value, [], { replicas: 1, podsAreNodes: false, env: new Map() }, parsed);
   }
+}
+
+/** In Markdown, the manifests are the fenced blocks that look like one. Both parts keep their line numbers. */
+function splitFences(text: string): { manifests: string; rest: string } {
+  const pieces = text.split(/^```.*$/m);
+  const isManifest = pieces.map((piece, i) => i % 2 === 1 && /^(?:kind|services):/m.test(piece));
+  if (!isManifest.includes(true)) return { manifests: text, rest: "" };
+  const only = (wanted: boolean): string[] =>
+    pieces.map((piece, i) => (isManifest[i] === wanted ? piece : piece.replace(/.+/g, "")));
+  return { manifests: only(true).join("---"), rest: only(false).join("") };
 }
 
 class ManifestReader {

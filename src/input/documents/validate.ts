@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type Problems, quote } from "../problems.js";
-import { suggest } from "../suggest.js";
+import { suggester } from "../suggest.js";
 import type { Parsed, Path } from "./yaml.js";
 
 const TYPE_NAMES = new Map(
@@ -52,7 +52,7 @@ function describe(issue: z.core.$ZodRawIssue): string | undefined {
     case "unrecognized_keys": {
       const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
       const [key] = issue.keys;
-      const intended = suggest(key, known);
+      const intended = suggester(known)(key);
       const hint = intended ? `Did you mean "${intended}"?` : `The keys here are ${known.join(", ")}.`;
       return `There is no key ${quote(key)}. ${hint}`;
     }

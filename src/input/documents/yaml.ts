@@ -1,6 +1,6 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from "yaml";
 import { InputError, type SourceLocation } from "../../kernel/errors.js";
-import { MAX_DOCUMENT_BYTES, MAX_DOCUMENT_DEPTH, MAX_YAML_ALIASES } from "../limits.js";
+import { MAX_DOCUMENT_BYTES, MAX_DOCUMENT_DEPTH, MAX_DOCUMENT_VALUES, MAX_YAML_ALIASES } from "../limits.js";
 import type { Source } from "../source.js";
 
 export type Path = readonly PropertyKey[];
@@ -38,9 +38,11 @@ export function parseDocuments({ name: file, text }: Source): Parsed[] {
   } as const;
   return parseAllDocuments(text.replace(/^```\w*$/gm, ""), options).flatMap((document) => {
     const [error] = document.errors;
+    if (error?.code === "RESOURCE_EXHAUSTION") throw tooDeep(at(error.pos[0]));
     if (error) throw new InputError(`This is not valid YAML or JSON. ${error.message}.`, at(error.pos[0]));
     checkShape(document, at);
     const value = toValue(document, at(document.range[0]));
+    checkExpansion(value, at(document.range[0]));
     return value === null ? [] : [{ value, locate: (path, part) => at(offsetOf(document, path, part)) }];
   });
 }
@@ -102,6 +104,20 @@ function toValue(document: Document, location: SourceLocation): unknown {
     // It throws plain errors for undefined aliases, alias bombs and merges of things that are not maps.
     throw new InputError(`This YAML cannot be expanded. ${(error as Error).message}.`, location);
   }
+}
+
+/** Aliases share their values, so a small file can stand for a vast tree. */
+function checkExpansion(root: unknown, location: SourceLocation): void {
+  let values = 0;
+  const walk = (value: unknown, depth: number): void => {
+    if (depth > MAX_DOCUMENT_DEPTH) throw tooDeep(location);
+    if (++values > MAX_DOCUMENT_VALUES) {
+      throw new InputError(`This expands to more than ${MAX_DOCUMENT_VALUES} values.`, location);
+    }
+    if (typeof value !== "object" || value === null) return;
+    for (const child of Object.values(value)) walk(child, depth + 1);
+  };
+  walk(root, 0);
 }
 
 function offsetOf(document: Document, path: Path, part: "key" | "value" = "value"): number | undefined {

@@ -1,5 +1,5 @@
 import { InputError, type SourceLocation } from "../../kernel/errors.js";
-import { MAX_LAUNCH_COMMANDS } from "../limits.js";
+import { MAX_LAUNCH_COMMANDS, MAX_LAUNCH_WORDS } from "../limits.js";
 import type { Problems } from "../problems.js";
 import { ScriptReader, type ScriptHost } from "../shell/script.js";
 import { explainUnknown } from "../shell/unknown.js";
@@ -16,6 +16,7 @@ export class Commands implements ScriptHost {
   readonly stated: Stated[] = [];
   /** YAML files that a script writes, by base name. Padding keeps their line numbers those of the script. */
   readonly written = new Map<string, Source>();
+  private words = 0;
 
   constructor(
     private readonly sources: readonly Source[],
@@ -43,6 +44,10 @@ export class Commands implements ScriptHost {
       return;
     }
     this.checkRoom(location);
+    this.words += args.length;
+    if (this.words > MAX_LAUNCH_WORDS) {
+      throw new InputError(`The launch commands have more than ${MAX_LAUNCH_WORDS} words in all.`, location);
+    }
     this.invocations.push(invocation);
     if (repeated && (program === "server" || program === "dynamo-worker")) {
       this.problems.error(

@@ -2,7 +2,7 @@ import { InputError } from "../../kernel/errors.js";
 import { parseNumber } from "../flag-values.js";
 import { type Problems, quote } from "../problems.js";
 import { explainUnknown, isKnown, isWhollyUnknown } from "../shell/unknown.js";
-import { suggest } from "../suggest.js";
+import { suggester } from "../suggest.js";
 import type { Argument, Invocation } from "./programs.js";
 
 /** A flag with the words that follow it, up to the next flag. */
@@ -24,6 +24,8 @@ export function splitOptions(args: readonly Argument[]): { leading: Argument[]; 
   return { leading, options };
 }
 
+const TAKES_VALUE = /^--(?!pd-|mini-lb|dp-aware|disable-|enable-|flush-cache)[^=]*$/;
+
 /** The options of a program of which pdsim needs only some, such as the router. */
 export class KnownOptions {
   private readonly options: Option[] = [];
@@ -38,9 +40,10 @@ export class KnownOptions {
   ) {
     this.file = location.file;
     const known = [...needed, ...similar];
+    const suggest = suggester(needed);
     for (const [i, { text, line }] of args.entries()) {
       // Straight after a flag, an unknown is that flag's value. Elsewhere it may hold more flags.
-      const isValue = /^--[^=]*$/.test(args[i - 1]?.text ?? "") || args[i - 2]?.text === "--prefill";
+      const isValue = TAKES_VALUE.test(args[i - 1]?.text ?? "") || args[i - 2]?.text === "--prefill";
       if (isWhollyUnknown(text) && !isValue) {
         problems.error(`This command's options depend on ${explainUnknown(text)}`, { file: this.file, line });
       }
@@ -48,7 +51,11 @@ export class KnownOptions {
     for (const option of splitOptions(args).options) {
       const completions = known.filter((name) => name.startsWith(option.name));
       const name = known.includes(option.name) || completions.length !== 1 ? option.name : completions[0];
-      const intended = known.includes(name) ? name : suggest(name, needed);
+      if (!known.includes(name) && completions.length > 1) {
+        problems.error(`${name} is ambiguous: it starts ${completions.join(", ")}.`, this.locate(option));
+        continue;
+      }
+      const intended = known.includes(name) ? name : suggest(name);
       if (intended === undefined) continue;
       if (intended !== name) {
         problems.error(`There is no option ${name}. Did you mean ${intended}?`, this.locate(option));

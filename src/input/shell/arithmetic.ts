@@ -5,6 +5,8 @@ import { COMPUTED, unknownParts } from "./unknown.js";
 /** A number, or the unknowns that it depends on. */
 export type Amount = number | string;
 
+const MAX_EXPRESSION_DEPTH = 100;
+
 const OPERATORS = new Map<string, (a: number, b: number) => number | boolean>([
   ["+", (a, b) => a + b],
   ["-", (a, b) => a - b],
@@ -38,6 +40,8 @@ export function toAmount(text: string): Amount {
 
 /** Evaluates `$((...))`. `expand` gives the text of an operand such as `${#HOSTS[@]}`. */
 export class Arithmetic {
+  private depth = 0;
+
   constructor(
     private readonly scope: Scope,
     private readonly expand: (operand: Extract<ArithmeticExpression, { type: "ArithmeticWord" }>) => string,
@@ -45,6 +49,14 @@ export class Arithmetic {
 
   evaluate(node: ArithmeticExpression | undefined): Amount {
     this.scope.spend(0.25);
+    if (this.depth >= MAX_EXPRESSION_DEPTH) return COMPUTED;
+    this.depth++;
+    const amount = this.evaluateNode(node);
+    this.depth--;
+    return amount;
+  }
+
+  private evaluateNode(node: ArithmeticExpression | undefined): Amount {
     switch (node?.type) {
       case "ArithmeticWord": {
         const text = this.expand(node);

@@ -23,6 +23,8 @@ export class Control {
   /** The unknowns that decide how often it runs. */
   repeated = "";
   jump: Jump | undefined;
+  /** How many programs have been started so far. */
+  started = 0;
 
   constructor(
     private readonly scope: Scope,
@@ -88,7 +90,7 @@ export class Control {
       const before = truth;
       // In `cd somewhere && launch`, the first command is expected to work.
       const test = before === COMPUTED && !settles ? true : settles ? not(before) : before;
-      const body = (): void => void (truth = combine([before, this.run(commands[i + 1])], settles));
+      const body = (): Truth => (truth = combine([before, this.run(commands[i + 1])], settles));
       this.choose([{ test: () => test, body }]);
     }
     return truth;
@@ -97,9 +99,9 @@ export class Control {
   private ifBranches(node: If): Branch[] {
     const branches = [node, ...node.elif].map((branch) => ({
       test: (): Truth => this.run(branch.clause),
-      body: (): void => void this.run(branch.then),
+      body: (): Truth => this.run(branch.then),
     }));
-    return [...branches, { test: () => true, body: () => void (node.else && this.run(node.else)) }];
+    return [...branches, { test: () => true, body: () => node.else && this.run(node.else) }];
   }
 
   private caseBranches(node: Case): Branch[] {
@@ -110,7 +112,7 @@ export class Control {
           item.pattern.map((pattern) => matches(text, pattern, this.expander)),
           true,
         ),
-      body: () => void this.run(item.body),
+      body: () => this.run(item.body),
     }));
   }
 
@@ -134,12 +136,18 @@ export class Control {
     const outer = this.undecided;
     this.undecided = unknownParts(outer, condition);
     const outcomes = bodies.map((body) => {
-      const outcome = this.scope.isolated(body);
+      const { started } = this;
+      const variables = this.scope.isolated(body);
       this.jump = undefined;
-      return outcome;
+      return { variables, starts: this.started > started };
     });
     this.undecided = outer;
-    this.scope.merge(outcomes, condition);
+    // What a branch sets for its own server stays on that machine. Later commands are for the others.
+    const others = outcomes.filter(({ starts }) => !starts);
+    this.scope.merge(
+      (others.length > 0 ? others : outcomes).map(({ variables }) => variables),
+      condition,
+    );
   }
 
   private forEach({ name, wordlist, body }: For): Truth {
@@ -195,7 +203,7 @@ export class Control {
   private unknownRounds(body: CompoundList, condition: string): Truth {
     const outer = this.repeated;
     this.repeated = unknownParts(outer, condition);
-    this.eitherOf([() => void this.run(body), () => {}], condition);
+    this.eitherOf([() => this.run(body), () => {}], condition);
     this.repeated = outer;
     return true;
   }

@@ -183,6 +183,7 @@ export class ScriptReader {
     } else if (found) {
       const { undecided, repeated } = this.control;
       const args = words.slice(found.argsAt);
+      this.control.started++;
       this.host.launch({ program: found.program, args, env, location, undecided, repeated });
     }
   }

@@ -93,7 +93,13 @@ function parseFrom(
   let script = parse(text);
   const error = script.errors?.[0]?.message;
   while (script.errors?.length) {
-    if (!grows || end >= Math.min(lines.length, start + MAX_BLOCK_LINES) || search.chars > MAX_SEARCH_CHARS) {
+    // More lines can supply what is missing, but cannot mend a token that is out of place.
+    const hopeless = !grows || script.errors[0].message.startsWith("unexpected token");
+    if (
+      hopeless ||
+      end >= Math.min(lines.length, start + MAX_BLOCK_LINES) ||
+      search.chars > MAX_SEARCH_CHARS
+    ) {
       return { error: error ?? script.errors[0].message };
     }
     const next = endOfLine(lines, end);
