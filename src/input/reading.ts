@@ -97,10 +97,11 @@ function cleanSource({ name, text }: Source): Source {
   if (text.length > MAX_INPUT_BYTES) {
     throw new InputError(`${name} is larger than ${MAX_INPUT_BYTES / 2 ** 20} MiB, the most that is read.`);
   }
-  if (text.includes("\0")) {
-    throw new InputError("This is not UTF-8 text. If it is UTF-16, save it as UTF-8.", {
+  const nul = text.indexOf("\0");
+  if (nul >= 0) {
+    throw new InputError("There is a NUL character here. If the file is UTF-16, save it as UTF-8.", {
       file: name,
-      line: 1,
+      line: text.slice(0, nul).split("\n").length,
     });
   }
   return { name, text: cleanText(text) };

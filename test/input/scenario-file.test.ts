@@ -79,3 +79,9 @@ test.each([
 ])("%j as %j is refused at its line and column", (from, to, message) => {
   expect(problemsOf(YAML.replace(from, to), "error", "s.yaml")).toContain(`s.yaml:${message}`);
 });
+
+test("a comment in JSON is named as the cause", () => {
+  expect(problemsOf('{\n  // mine\n  "seed": 1\n}', "error", "s.json")).toContain(
+    "s.json:2: JSON has no comments",
+  );
+});

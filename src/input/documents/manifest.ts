@@ -79,7 +79,7 @@ class ManifestReader {
       replicas > LIMITS.workers
     ) {
       throw new InputError(
-        `replicas needs a whole number up to ${LIMITS.workers}.`,
+        `replicas needs a whole number up to ${LIMITS.workers}, without quotes.`,
         locate([...path, "replicas"]),
       );
     }

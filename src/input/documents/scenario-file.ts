@@ -31,7 +31,7 @@ export function readScenarioFile(source: Source, problems: Problems): Partial<Sc
 function unwrapFinding(parsed: Parsed): Parsed {
   const { value, locate } = parsed;
   if (!isRecord(value)) return parsed;
-  if (value.schema_version !== undefined && value.schema_version !== SCHEMA_VERSION) {
+  if (typeof value.schema_version === "number" && value.schema_version !== SCHEMA_VERSION) {
     throw new InputError(
       `This pdsim reads schema_version ${SCHEMA_VERSION}. Use the version that wrote the file.`,
       locate(["schema_version"]),

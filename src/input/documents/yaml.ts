@@ -23,6 +23,11 @@ export function parseDocuments({ name: file, text }: Source): Parsed[] {
     );
   }
   refuseDeepBrackets(text, file);
+  const comment = /^ *\/[/*]/m.exec(text);
+  if (comment && /\.json$/i.test(file)) {
+    const line = text.slice(0, comment.index).split("\n").length;
+    throw new InputError("JSON has no comments. Remove this one, or write the file as YAML.", { file, line });
+  }
   const lineCounter = new LineCounter();
   const at = (offset = 0): SourceLocation => {
     const { line, col } = lineCounter.linePos(offset);
