@@ -1,4 +1,6 @@
-import entries from "../../models/sglang/defects.json" with { type: "json" };
+import memory from "../../models/sglang/defects/memory.json" with { type: "json" };
+import scheduling from "../../models/sglang/defects/scheduling.json" with { type: "json" };
+import transfer from "../../models/sglang/defects/transfer.json" with { type: "json" };
 import { InputError } from "../kernel/errors.js";
 import { REFERENCE, type Release, versionOrder } from "./releases.js";
 
@@ -33,7 +35,7 @@ export interface Defect {
   links: string[];
 }
 
-export const DEFECTS = entries as readonly Defect[];
+export const DEFECTS = [...memory, ...transfer, ...scheduling] as readonly Defect[];
 
 export function findDefect(id: string): Defect {
   const defect = DEFECTS.find((candidate) => candidate.id === id);

@@ -21,8 +21,6 @@ export interface RequestRecord {
   prompt: Prompt | undefined;
   workers: Record<Side, string> | undefined;
   readonly stays: Stay[];
-  /** A scripted fault named it. */
-  touched: boolean;
   /** Everything that SGLang printed about it, in order. */
   readonly errors: { eventId: number; text: string; fatal: boolean }[];
   firstFailure: { eventId: number; failure: Failure } | undefined;
@@ -96,7 +94,6 @@ export class Ledger {
     },
     fault: (event) => {
       this.faults.push(event);
-      if (event.scope === "request") this.open(event).touched = true;
     },
     caught: (event) => this.print(event, event.error, false),
     "thread-died": (event) => this.print(event, event.error, false),
@@ -117,7 +114,6 @@ export class Ledger {
         prompt: undefined,
         workers: undefined,
         stays: [],
-        touched: false,
         errors: [],
         firstFailure: undefined,
       };

@@ -9,7 +9,7 @@ import { type Output, Rank } from "../engine/rank.js";
 import type { Scheduler } from "../engine/scheduler.js";
 import { Endpoint } from "../network/transport.js";
 import type { ServerConfig } from "../scenario/deployment.js";
-import { stageBuffers } from "../scenario/stages.js";
+import { stageBuffers, stageCount } from "../scenario/stages.js";
 import { StepTimer } from "../timing/step.js";
 import { BootstrapServer } from "../transfer/bootstrap.js";
 import type { LoopControl, World } from "../transfer/context.js";
@@ -102,8 +102,8 @@ export class Process {
       if (dpRank === 0 || !config.dpAttention) this.loops.push(new Loop(cluster, options));
       const loop = this.loops[this.loops.length - 1];
       const links: StageLink[] = [];
-      for (let ppRank = 0; ppRank < config.ppSize; ppRank++) {
-        if (config.ppSize > 1) links.push(new StageLink(links, ppRank));
+      for (let ppRank = 0; ppRank < stageCount(config); ppRank++) {
+        if (stageCount(config) > 1) links.push(new StageLink(links, ppRank));
         const started = startScheduler(cluster, config, {
           worker,
           dpRank,

@@ -125,7 +125,10 @@ export class Loop implements LoopControl {
 
   private timeStep(): number {
     const { config, timer } = this.options;
-    return timer.stepUs(config.role === "prefill" ? "extend" : "decode", this.loads);
+    // The timer's figure is for all of a pipeline's stages.
+    return Math.ceil(
+      timer.stepUs(config.role === "prefill" ? "extend" : "decode", this.loads) / this.stages.length,
+    );
   }
 
   private runStep(durationUs: number): void {

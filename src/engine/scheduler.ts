@@ -14,6 +14,7 @@ export interface Input {
   readonly abort: boolean;
 }
 
+const NO_INPUTS: readonly Input[] = [];
 /** What stands in for a prompt that is too long. */
 const ONE_TOKEN = promptOf([[0, 1]]);
 /** `max_req_input_len` is this far below `max_req_len`. */
@@ -71,7 +72,8 @@ export abstract class Scheduler {
 
   protected takeInbox(): readonly Input[] {
     const { inbox } = this;
-    if (inbox.length > 0) this.inbox = [];
+    if (inbox.length === 0) return NO_INPUTS;
+    this.inbox = [];
     return inbox;
   }
 

@@ -113,7 +113,8 @@ export class Network implements Transport {
     }
 
     const heldUs = fault ? heldUsOf(fault) : 0;
-    if (dueUs + heldUs - kernel.nowUs > job.timeoutUs) kernel.after(job.timeoutUs, () => finish(false));
+    const reportedUs = dueUs + (fault?.action === "overtake" ? 0 : heldUs);
+    if (reportedUs - kernel.nowUs > job.timeoutUs) kernel.after(job.timeoutUs, () => finish(false));
     else if (heldUs === Infinity) this.stuck.push(arrive);
     else kernel.at(dueUs + heldUs, arrive);
   }

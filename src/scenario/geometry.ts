@@ -138,9 +138,11 @@ function mambaRows({ flags, env }: Launch, { parallel }: ServerArgs, linear: Lin
 }
 
 /**
- * `MetadataBuffers`: the first token, cache counts, its logprob and id, the top logprobs and their ids,
- * the draft's probabilities, ids and hidden state, and the room.
+ * The ten arrays of `MetadataBuffers`, by size: the first token, cache counts, its logprob and id, the
+ * draft's probabilities and hidden state, and the room; the draft's ids; the top logprobs and their ids.
  */
-export const METADATA_ROWS: readonly Row[] = [64, 64, 64, 64, 512, 512, 64, 128, 64, 64].map((bytes) =>
-  row("metadata", "metadata", 1, bytes, 1),
-);
+export const METADATA_ROWS: readonly Row[] = [
+  row("metadata", "metadata", 7, 64, 1),
+  row("metadata", "metadata", 1, 128, 1),
+  row("metadata", "metadata", 2, 512, 1),
+];

@@ -83,6 +83,9 @@ function routerOf(router: RouterSpec = {}): RouterConfig {
 
 function unmodelledIn({ flags, env, model, role }: Launch, config: ServerConfig): Unmodelled[] {
   const entries = flags.unmodelled.concat(env.unmodelled);
+  if (role === "decode" && config.ppSize > 1) {
+    entries.push({ feature: `--pp-size ${config.ppSize} on decode`, replaces: ["scheduling", "transfer"] });
+  }
   const { swa } = model;
   if (
     swa &&

@@ -21,13 +21,19 @@ export function stageStart(layers: number, ppSize: number, ppRank: number): numb
   return ppRank * Math.floor(layers / ppSize) + Math.max(0, ppRank - (ppSize - (layers % ppSize)));
 }
 
+/** A decode pipeline is not modelled. It is simulated as one stage that has every layer. */
+export function stageCount({ role, ppSize }: ServerConfig): number {
+  return role === "prefill" ? ppSize : 1;
+}
+
 export function stageBuffers(config: ServerConfig, ppRank: number): StageBuffers {
-  const { model, ppSize, kvBuffers, stateBuffers, auxBuffers: aux } = config;
-  if (ppSize === 1) return { startLayer: 0, kv: kvBuffers, state: stateBuffers, aux };
-  const [start, end] = [ppRank, ppRank + 1].map((rank) => stageStart(model.layers, ppSize, rank));
+  const { model, kvBuffers, stateBuffers, auxBuffers: aux } = config;
+  if (config.ppSize === 1) return { startLayer: 0, kv: kvBuffers, state: stateBuffers, aux };
+  const [start, end] = [ppRank, ppRank + 1].map((rank) => stageStart(model.layers, stageCount(config), rank));
   // A model's shape says how many layers have full attention, not which. They are taken to be evenly spread.
-  const fullBefore = (layer: number): number =>
-    Math.floor((layer * fullAttentionLayers(model)) / model.layers);
+  const hybrid = config.stateType === "swa" || config.stateType === "mamba";
+  const fullLayers = hybrid ? fullAttentionLayers(model) : model.layers;
+  const fullBefore = (layer: number): number => Math.floor((layer * fullLayers) / model.layers);
   const cut = (shape: BufferShape): StageShape => {
     const [from, to] = [start, end].map((layer) =>
       shape.pool === "full" ? fullBefore(layer) : layer - fullBefore(layer),

@@ -69,8 +69,10 @@ export class MooncakeManager extends PrefillManager {
           break;
         }
       }
-      const aux = planner.aux(chunk.auxIndex, info.auxIndex);
-      if (!(yield* this.transferSync(chunk, info, "aux", aux, thread))) auxLanded = false;
+      if (this.writesMetadata(info)) {
+        const aux = planner.aux(chunk.auxIndex, info.auxIndex);
+        if (!(yield* this.transferSync(chunk, info, "aux", aux, thread))) auxLanded = false;
+      }
       if (finished.push(info) === info.requiredDstInfoNum) {
         const status = auxLanded ? KVPoll.Success : KVPoll.Failed;
         this.rooms.update(room, status);

@@ -49,7 +49,8 @@ export class NixlManager extends PrefillManager {
     const peer = this.peers.get(from);
     if (!peer || !this.context.config.behaviour.transfer.nixlPreparesKv) return;
     const { planner } = peer;
-    if (!planner.slicesHeads || planner.remote.tpSize < planner.local.tpSize) return;
+    if (!planner.slicesHeads || this.layout.kv.length === 0 || planner.remote.tpSize < planner.local.tpSize)
+      return;
     const error = this.agent.lookUp(request, peer, "kv", planner.preparedHeadGroups());
     if (error) this.killListener(request, error);
   }
@@ -102,7 +103,7 @@ export class NixlManager extends PrefillManager {
       if (chunk.state && info.state) {
         handles.push(this.postNotified(chunk, info, "state", planner.state(chunk.state, info.state), thread));
       }
-      if (chunk.state || nixlHandlesEmptyState) {
+      if ((chunk.state || nixlHandlesEmptyState) && this.writesMetadata(info)) {
         handles.push(
           this.postNotified(chunk, info, "aux", planner.aux(chunk.auxIndex, info.auxIndex), thread),
         );

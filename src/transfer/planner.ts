@@ -84,21 +84,22 @@ export class Planner {
   /** What NIXL prepares when a larger decode group registers: the last source page, cut into head groups. */
   preparedHeadGroups(): Write {
     const { local, remote, rules } = this;
-    const [first] = local.layout.kv;
-    const bytes = Math.floor(remote.layout.kv[0].itemLen / rules.pageSize);
     const ranksFed = Math.floor(remote.tpSize / local.tpSize);
-    const groups = rules.behaviour.nixlCollapsesHeadGroups
-      ? Math.floor(first.family.rowBytes / bytes)
-      : ranksFed;
-    const slice = {
-      rowsPerItem: rules.pageSize,
-      srcOffset: Math.max(0, groups - 1) * bytes,
-      dstOffset: 0,
-      bytes,
-    };
-    const addressing = { srcItemLen: first.itemLen, dstItemLen: remote.layout.kv[0].itemLen, slice };
-    const lanes = lanesOf(pairByLayer(local.layout.kv, remote.layout.kv), () => [addressing]);
-    return { lanes, blocks: [first.length / first.itemLen - 1, 0, 1] };
+    const pairs = pairByLayer(local.layout.kv, remote.layout.kv);
+    const lanes = lanesOf(pairs, ({ src, dst }) => {
+      const bytes = dst.family.rowBytes;
+      const groups = rules.behaviour.nixlCollapsesHeadGroups
+        ? Math.floor(src.family.rowBytes / bytes)
+        : ranksFed;
+      const slice = {
+        rowsPerItem: rules.pageSize,
+        srcOffset: Math.max(0, groups - 1) * bytes,
+        dstOffset: 0,
+        bytes,
+      };
+      return [{ srcItemLen: src.itemLen, dstItemLen: dst.itemLen, slice }];
+    });
+    return { lanes, blocks: [pairs[0].src.length / pairs[0].src.itemLen - 1, 0, 1] };
   }
 
   private planKv(): Lane[] {
@@ -108,11 +109,19 @@ export class Planner {
     // A pipeline stage of a hybrid model may hold no full-attention layer.
     if (src.length === 0) return [];
     if (this.slicesHeads) {
-      const geometry = { ...rules, srcItemLen: src[0].itemLen, dstItemLen: dst[0].itemLen };
       const wraps = backend !== "nixl" || behaviour.nixlWrapsHeads;
       const followsReplication = behaviour.scatterFollowsReplication;
-      const addressing = [headSlice(local, remote, geometry, { wraps, followsReplication })];
-      return lanesOf(this.pair(src, dst), () => addressing);
+      const { totalKvHeads, pageSize } = rules;
+      return lanesOf(this.pair(src, dst), (pair) => {
+        const measured = behaviour.slicesByOwnWidth ? pair : { src: src[0], dst: dst[0] };
+        const geometry = {
+          totalKvHeads,
+          pageSize,
+          srcItemLen: measured.src.itemLen,
+          dstItemLen: measured.dst.itemLen,
+        };
+        return [headSlice(local, remote, geometry, { wraps, followsReplication })];
+      });
     }
     if (backend === "nixl" && behaviour.nixlPreparesKv) {
       return lanesOf(pairByLayer(src, dst), (pair) => whole(pair.src.itemLen));

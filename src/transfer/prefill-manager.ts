@@ -190,6 +190,17 @@ export abstract class PrefillManager {
     this.spreadFailure(room);
   }
 
+  /** Only the last stage has the first token. */
+  protected writesMetadata({ from }: TransferInfo): boolean {
+    const { behaviour, ppSize, attnTpSize } = this.context.config;
+    const { place, tpRank } = this.endpoint;
+    const ranksPerPeer = Math.max(1, Math.floor(attnTpSize / from.context.config.attnTpSize));
+    return (
+      !behaviour.transfer.oneRankWritesMetadata ||
+      (place.ppRank === ppSize - 1 && tpRank % ranksPerPeer === 0)
+    );
+  }
+
   protected peerOf({ from }: TransferInfo): Peer {
     const peer = this.peers.get(from);
     if (peer) return peer;
@@ -219,6 +230,7 @@ export abstract class PrefillManager {
   ): Handle {
     const { room } = chunk;
     room.writing++;
+    if (write.lanes[0]?.slice) this.context.tracer.probe(kind === "kv" ? "head-slicing" : "state-slicing");
     return this.agent.post(room.request, this.peerOf(info), kind, write, {
       landed:
         kind === "aux" ? () => info.from.writeSlot(info.auxIndex, this.slotRooms[chunk.auxIndex]) : undefined,

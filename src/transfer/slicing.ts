@@ -12,7 +12,6 @@ export interface TpPosition {
 export interface HeadGeometry {
   readonly totalKvHeads: number;
   readonly pageSize: number;
-  /** The first KV buffer's item length on each side. SGLang uses them for every buffer. */
   readonly srcItemLen: number;
   readonly dstItemLen: number;
 }

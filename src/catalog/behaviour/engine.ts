@@ -24,6 +24,8 @@ export interface EngineBehaviour {
   /** A prompt that an otherwise empty scheduler cannot take is refused instead of waiting. */
   refusesUnschedulable: boolean;
   sendsCachedPrefixEarly: boolean;
+  /** The early send is left out while an earlier batch may still be computing that prefix. */
+  earlySendWaitsForForward: boolean;
   freesSlotOnWaitingAbort: boolean;
   abortsChunkedRequest: boolean;
   pollsWaitingSenders: boolean;

@@ -13,6 +13,8 @@ export interface TransferBehaviour {
   nixlSlicesMambaState: boolean;
   /** Decode ranks that share a replicated head are all sent that head. */
   scatterFollowsReplication: boolean;
+  /** Head slicing measures each buffer by its own item length, not by the first K buffer's. */
+  slicesByOwnWidth: boolean;
   /** Query, key and value parts of the convolution state are sliced one by one. */
   slicesConvByBlock: boolean;
   /** A pipeline stage finds decode's V buffers by layer, not by guessing from the two list lengths. */
@@ -28,6 +30,8 @@ export interface TransferBehaviour {
   nixlSendsFrom: "scheduler" | "threads";
   /** What names the sender in a NIXL notification. */
   nixlNoticeKey: "pp-rank" | "tp-rank" | "both";
+  /** Of the prefill ranks that feed one decode rank, only one writes its metadata slot. */
+  oneRankWritesMetadata: boolean;
   /** A model with no state pool still gets its metadata write, and decode expects no state for it. */
   nixlHandlesEmptyState: boolean;
   /** A NIXL error on the scheduler's thread fails the request instead of the scheduler. */

@@ -1,5 +1,5 @@
 import type { Stamp } from "../../events/events.js";
-import type { Side } from "../../events/facts.js";
+import type { Place, Side } from "../../events/facts.js";
 import { toSeconds, US_PER_S } from "../../kernel/time.js";
 import type { Invariant } from "../invariant.js";
 import type { Stay } from "../ledger.js";
@@ -11,7 +11,7 @@ const STEPS_PER_STAGE = 3;
 const IDLE_US = US_PER_S;
 
 /** These leave a notice's way clear. Any other fault may hold it up, and no time can then be promised. */
-const CLEAR_ACTIONS = new Set(["abort", "fail", "overtake"]);
+const CLEAR_ACTIONS = new Set(["abort", "fail"]);
 
 interface Work {
   steps: number;
@@ -24,6 +24,12 @@ interface Due extends Work {
   readonly because: string;
 }
 
+function note(places: Map<number, Place[]>, { request, at }: { request: number; at: Place }): void {
+  const known = places.get(request);
+  if (!known) places.set(request, [at]);
+  else if (!known.includes(at)) known.push(at);
+}
+
 export const failurePropagates: Invariant = {
   name: "failure-propagates",
   meaning:
@@ -31,9 +37,11 @@ export const failurePropagates: Invariant = {
   watch({ ledger }, report) {
     const loops: Work[] = [];
     const dues = new Map<Stay, Due>();
-    /** By request: the sides that know where to reach the other, and that have failed. */
-    const linked = { prefill: new Set<number>(), decode: new Set<number>() };
-    const failed = { prefill: new Set<number>(), decode: new Set<number>() };
+    /** By request: the schedulers that know where to reach the other side, and those on which it has failed. */
+    const linked = new Map<number, Place[]>();
+    const failed = new Map<number, Place[]>();
+    /** Requests that prefill has failed and whose decode half the router could cancel. */
+    const doomed = new Set<number>();
     const cancellable = new Set<number>();
     const workOf = ({ at }: Stay): Work => (loops[at.loop] ??= { steps: 0, busyUs: 0 });
 
@@ -45,8 +53,10 @@ export const failurePropagates: Invariant = {
     /** Starts the clock on the other side once `side` has failed and could tell it. */
     function spread(side: Side, event: Stamp): void {
       const { request } = event;
-      if (!failed[side].has(request)) return;
-      if (!linked[side].has(request) && !(side === "prefill" && cancellable.has(request))) return;
+      const canTell = failed
+        .get(request)
+        ?.some((at) => at.side === side && linked.get(request)?.includes(at));
+      if (!canTell && !(side === "prefill" && doomed.has(request))) return;
       for (const stay of ledger.requests.get(request)?.stays ?? []) {
         // Once it has its KV, decode needs nothing more from prefill.
         const needsPeer =
@@ -83,14 +93,14 @@ export const failurePropagates: Invariant = {
         if (stay) expect(stay, event, "its abort");
       },
       linked(event) {
-        linked[event.at.side].add(event.request);
+        note(linked, event);
         spread(event.at.side, event);
       },
       arrived: (event) => spread(event.at.side === "prefill" ? "decode" : "prefill", event),
       refused(event) {
         // No scheduler has seen it, so only the router could act.
         if (event.side !== "prefill" || !cancellable.has(event.request)) return;
-        failed.prefill.add(event.request);
+        doomed.add(event.request);
         spread("prefill", event);
       },
       moved(event) {
@@ -102,7 +112,8 @@ export const failurePropagates: Invariant = {
         const stay = dues.size > 0 && ledger.stayOf(event.request, event.at);
         if (stay) judge(stay, event);
         if (!event.failure) return;
-        failed[event.at.side].add(event.request);
+        note(failed, event);
+        if (event.at.side === "prefill" && cancellable.has(event.request)) doomed.add(event.request);
         spread(event.at.side, event);
       },
     };

@@ -1,4 +1,4 @@
-import type { Stamp } from "../../events/events.js";
+import type { EventOf, Stamp } from "../../events/events.js";
 import type { Failure, Place } from "../../events/facts.js";
 import { US_PER_S } from "../../kernel/time.js";
 import { type Invariant, raising } from "../invariant.js";
@@ -7,6 +7,15 @@ import type { RequestRecord } from "../ledger.js";
 /** How long after a worker's trouble ends its peers may still be finding out. */
 const DETECTION_US = 30 * US_PER_S;
 
+function touches(
+  { action, request, scope, untilUs }: EventOf<"fault">,
+  { id, sentUs }: RequestRecord,
+): boolean {
+  // A completion that overtakes its data loses nothing, so it is no reason to fail.
+  if (action === "overtake") return false;
+  return request === id || untilUs + (scope === "worker" ? DETECTION_US : 0) >= sentUs;
+}
+
 export const healthySucceeds: Invariant = {
   name: "healthy-succeeds",
   meaning: "A valid request on healthy, correctly configured servers succeeds.",
@@ -14,10 +23,8 @@ export const healthySucceeds: Invariant = {
     const lastWorkUs = new Map<string, number>();
 
     function excused(record: RequestRecord, { kind }: Failure, event: Stamp): boolean {
-      if (kind === "invalid" || kind === "mismatch" || record.touched) return true;
-      const disturbed = ({ scope, untilUs }: { scope: string; untilUs: number }): boolean =>
-        untilUs + (scope === "worker" ? DETECTION_US : 0) >= record.sentUs;
-      if (ledger.faults.some(disturbed)) return true;
+      if (kind === "invalid" || kind === "mismatch") return true;
+      if (ledger.faults.some((fault) => touches(fault, record))) return true;
       if (kind !== "timeout" && kind !== "unavailable") return false;
       // It may have queued behind a request that was waiting out its own timer, or behind honest work.
       if (ledger.faults.length > 0 || ledger.firstFailureId < event.id) return true;

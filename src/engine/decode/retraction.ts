@@ -56,7 +56,7 @@ export class Retraction {
       const alone = behaviour.resumesAloneWithoutReserve && queues.idle;
       const fits = pagesSuffice(
         rank,
-        req.needsNextPage ? req.seqLen : heldTokens(req),
+        req.needsNextPage ? this.tokensToAdvance(req) : heldTokens(req),
         !alone && !req.needsNextPage,
       );
       if (!fits && alone) {
@@ -77,6 +77,11 @@ export class Retraction {
         timeoutOf(req.request.room, kernel.nowUs - req.sinceUs, "Success", "resume_retracted_reqs"),
       );
     }
+  }
+
+  /** With overlap, a token counts only once the step after it has been launched too. */
+  private tokensToAdvance(req: DecodeReq): number {
+    return req.seqLen + (this.rank.config.overlap ? 1 : 0);
   }
 
   private stepFits(reqs: readonly DecodeReq[]): boolean {
@@ -130,7 +135,7 @@ export class Retraction {
     if (!rank.behaviour.retractsLoneRequest) return rank.answer(req, OUT_OF_MEMORY);
     // If even an empty pool has no page for its next token, it will be refused when its turn comes.
     req.needsNextPage = true;
-    if (queues.idle && !pagesSuffice(rank, req.seqLen))
+    if (queues.idle && !pagesSuffice(rank, this.tokensToAdvance(req)))
       rank.answer(req, tooLong(req.seqLen, rank.memory.availableTokens));
     else this.retract(req);
   }

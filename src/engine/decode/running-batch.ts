@@ -65,11 +65,11 @@ export class RunningBatch {
     const { memory, tracer } = rank;
     const { nowUs } = rank.kernel;
     rank.changes++;
-    rank.output.progress();
     memory.beginFreeGroup();
     // Most of a batch had its last token at the same moment, so one event covers them.
     let sinceUs = 0;
     let count = 0;
+    let advanced = false;
     for (let i = 0; i < batch.length; i++) {
       const req = batch[i];
       if (req.answered || req.retracted) continue;
@@ -83,9 +83,11 @@ export class RunningBatch {
       }
       req.lastTokenUs = nowUs;
       req.outputLen++;
+      advanced = true;
       this.checkFinished(req);
     }
     if (count > 0) tracer.emit("tokens", NO_REQUEST, { gapUs: nowUs - sinceUs, count });
+    if (advanced) rank.output.progress();
     memory.endFreeGroup();
   }
 

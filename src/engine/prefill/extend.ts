@@ -7,7 +7,12 @@ import { sendKvChunk } from "./chunks.js";
 import type { Extend } from "./prefill-req.js";
 
 /** `prepare_for_extend` and the launch: takes the batch's slots and pages, and fills in its `load`. */
-export function prepareForExtend(rank: Rank, batch: readonly Extend[], load: RankLoad): void {
+export function prepareForExtend(
+  rank: Rank,
+  batch: readonly Extend[],
+  load: RankLoad,
+  forwardInFlight: boolean,
+): void {
   const { config, behaviour, memory, tracer, place: at } = rank;
   rank.changes++;
   rank.current = batch[batch.length - 1].req.id;
@@ -28,7 +33,8 @@ export function prepareForExtend(rank: Rank, batch: readonly Extend[], load: Ran
     rank.transport.reach("batch", at, req.request);
     if (req.extendBatches++ > 0 || prefixLen === 0) continue;
     tracer.probe("prefix-hit");
-    if (behaviour.sendsCachedPrefixEarly) sendKvChunk(rank, req, prefixLen, false);
+    const waits = forwardInFlight && behaviour.earlySendWaitsForForward;
+    if (behaviour.sendsCachedPrefixEarly && !waits) sendKvChunk(rank, req, prefixLen, false);
   }
 
   if (!config.acceptedSlotIndexBits.includes(config.slotIndexBits)) {

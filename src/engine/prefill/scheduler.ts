@@ -218,12 +218,13 @@ export class PrefillScheduler extends Scheduler {
       if (!rank.config.overlap) sendKvChunk(rank, chunked, chunked.row.length, false);
     }
     const batch = chunked || this.waiting.length > 0 ? this.formBatch() : NO_BATCH;
+    const forwardInFlight = rank.config.overlap && this.lastBatch.length > 0;
     this.lastBatch = batch;
     this.results.push(batch);
     if (batch.length === 0) return false;
     this.chunked =
       batch.find(({ isFinal }) => !isFinal)?.req ?? (batch[0].req === chunked ? undefined : chunked);
-    prepareForExtend(rank, batch, this.load);
+    prepareForExtend(rank, batch, this.load, forwardInFlight);
     return true;
   }
 
