@@ -1,5 +1,4 @@
 import type { Failure, RequestKind, Side } from "../events/facts.js";
-import type { Prompt } from "../kernel/prompt.js";
 import { type Random, randomStream } from "../kernel/random.js";
 import { FaultList } from "../network/faults.js";
 import { heldUsOf, type Injector } from "../network/injector.js";
@@ -7,10 +6,11 @@ import { newRequest, type Request } from "../network/request.js";
 import type { RouterConfig } from "../scenario/deployment.js";
 import { ABORTED, failureOf } from "../transfer/rooms.js";
 import { type Arrival, promptFor } from "../workload/requests.js";
+import { Attempt, type Call } from "./attempt.js";
 import { createPolicy, type Policy } from "./policies.js";
 import type { Cluster } from "./process.js";
 import { Upstream } from "./upstream.js";
-import { type Caller, CONNECTION_LOST, type Worker } from "./worker.js";
+import { CONNECTION_LOST, type Worker } from "./worker.js";
 
 const HTTP_US = 500;
 const MAX_ATTEMPTS = 5;
@@ -20,47 +20,8 @@ const BACKOFF_GROWTH = 1.5;
 const ROOMS = 2 ** 50;
 const SIDES = ["prefill", "decode"] as const;
 
-/** A client's call, over all its attempts. */
-interface Call {
-  readonly spec: Arrival;
-  readonly kind: RequestKind;
-  readonly prompt: Prompt;
-  readonly faults: FaultList | undefined;
-  readonly random: Random;
-  readonly sentUs: number;
-  readonly done: () => void;
-  attempts: number;
-}
-
-/** One paired dispatch. */
-class Attempt implements Caller {
-  firstTokenUs = Infinity;
-  prefillDoneUs = Infinity;
-  outputLen = 0;
-  readonly open = { prefill: true, decode: true };
-  readonly failures: Record<Side, Failure | undefined> = { prefill: undefined, decode: undefined };
-  /** The client has had its response, or has gone. */
-  closed = false;
-  cancelled = false;
-
-  constructor(
-    private readonly router: Router,
-    readonly call: Call,
-    readonly request: Request,
-    readonly upstreams: Record<Side, Upstream>,
-  ) {}
-
-  firstToken(): void {
-    this.firstTokenUs = this.router.nowUs;
-  }
-
-  answered(side: Side, failure: Failure | undefined, outputLen: number): void {
-    this.open[side] = false;
-    this.failures[side] = failure;
-    if (side === "decode") this.outputLen = outputLen;
-    else this.prefillDoneUs = this.router.nowUs;
-    this.router.onAnswer(this, side);
-  }
+function drawRoom(random: Random): number {
+  return 1 + Math.floor(random() * ROOMS);
 }
 
 /** The front end: picks a worker of each role, posts the request to both, and waits for both. */
@@ -117,21 +78,20 @@ export class Router {
   abort(request: Request, target: Side | "both"): void {
     const attempt = this.attempts.get(request.id);
     if (!attempt) return;
-    for (const side of SIDES)
-      if (target === side || target === "both") attempt.upstreams[side].worker.abort(request);
+    for (const side of SIDES) if (target === side || target === "both") attempt.abort(side);
     if (target === "both") this.close(attempt, ABORTED);
   }
 
   onAnswer(attempt: Attempt, side: Side): void {
-    const { open, failures, upstreams, request } = attempt;
+    const { open, failures, upstreams, requests } = attempt;
     if (!open.prefill && !open.decode) {
-      this.attempts.delete(request.id);
+      for (const { id } of requests) this.attempts.delete(id);
       this.close(attempt, failures.decode ?? this.statusOf(attempt, "prefill"));
     } else if (side === "prefill" && this.statusOf(attempt, side) && this.isSglang) {
       if (!upstreams.decode.worker.config.behaviour.router.cancelsDecode) return;
       this.cluster.tracer.probe("router-cancelled");
       attempt.cancelled = true;
-      this.cluster.kernel.after(HTTP_US, () => upstreams.decode.worker.abort(request));
+      this.cluster.kernel.after(HTTP_US, () => attempt.abort("decode"));
       this.close(attempt, failures.prefill);
     }
   }
@@ -156,7 +116,7 @@ export class Router {
       const message = `No available ${prefill ? "decode" : "prefill"} workers (all circuits open or unhealthy)`;
       return this.respond(call, id, failureOf("unavailable", "select_pd_pair", message), true);
     }
-    const room = (call.attempts === 1 ? spec.room : undefined) ?? 1 + Math.floor(call.random() * ROOMS);
+    const room = (call.attempts === 1 ? spec.room : undefined) ?? drawRoom(call.random);
     const request = newRequest({
       id,
       kind,
@@ -170,15 +130,17 @@ export class Router {
       grammarError: spec.grammar_error,
       faults: call.faults,
     });
-    const attempt = new Attempt(this, call, request, { prefill, decode });
-    this.attempts.set(id, attempt);
-    if (cluster.tracer.detailed) {
-      const cancels = this.isSglang && spec.stream === false;
-      cluster.tracer.emit("dispatched", id, {
+    const primed = (spec.n ?? 1) > 1 && decode.worker.config.behaviour.router.samplesShareRoom;
+    const requests = this.samplesOf(call, request, primed);
+    const attempt = new Attempt(this, call, requests, { prefill, decode });
+    for (const sample of requests) {
+      this.attempts.set(sample.id, attempt);
+      if (!cluster.tracer.detailed) continue;
+      cluster.tracer.emit("dispatched", sample.id, {
         prefill: prefill.worker.worker,
         decode: decode.worker.worker,
-        room,
-        cancels,
+        room: sample.room,
+        cancels: this.isSglang && spec.stream === false,
       });
     }
     for (const upstream of [prefill, decode]) {
@@ -189,9 +151,25 @@ export class Router {
       cluster.kernel.after(HTTP_US + (fault ? heldUsOf(fault) : 0), () => {
         // A call that was cancelled on its way never arrives.
         if (attempt.cancelled) attempt.answered(worker.side, ABORTED, 0);
-        else worker.submit(request, attempt);
+        else attempt.arrive(worker.side, primed);
       });
     }
+  }
+
+  /** What the schedulers will see of a call: its samples, after the run that caches their prompt if `primed`. */
+  private samplesOf({ spec, kind, attempts, random }: Call, first: Request, primed: boolean): Request[] {
+    const requests = [primed ? newRequest({ ...first, maxNewTokens: 0 }) : first];
+    while (requests.length < (spec.n ?? 1) + Number(primed)) {
+      const id = this.cluster.nextId("request");
+      this.cluster.tracer.emit("sent", id, {
+        kind,
+        label: spec.id,
+        inputLen: first.prompt.length,
+        attempt: attempts,
+      });
+      requests.push(newRequest({ ...first, id, room: primed ? first.room : drawRoom(random) }));
+    }
+    return requests;
   }
 
   private select(side: Side, { spec, prompt, random }: Call): Upstream | undefined {
@@ -217,7 +195,7 @@ export class Router {
       const shared = upstream.worker.config.behaviour.router.chargesBothWorkers;
       if (this.isSglang) upstream.recordOutcome(!(shared ? serverError : isServerError(side)));
     }
-    this.respond(call, attempt.request.id, failure, serverError && failure !== ABORTED, attempt);
+    this.respond(call, attempt.requests[0].id, failure, serverError && failure !== ABORTED, attempt);
   }
 
   private respond(

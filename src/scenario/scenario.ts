@@ -91,13 +91,15 @@ export interface RequestSpec {
   at_s?: number;
   input_len: number;
   output_len: number;
+  /** How many samples to draw from the prompt. */
+  n?: number;
   /** Requests with the same `group` share their first `length` tokens. */
   prefix?: { group: number; length: number };
   ignore_eos?: boolean;
   /** Pins the workers, by position among those of their role. */
   prefill?: number;
   decode?: number;
-  /** Pins the bootstrap room, and with it the prefill DP rank. */
+  /** Pins the bootstrap room, and with it the prefill DP rank. Two requests can be given the same one. */
   room?: number;
   /** `routed_dp_rank`, as sent to prefill. */
   routed_dp_rank?: number;

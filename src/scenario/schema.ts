@@ -20,6 +20,8 @@ import {
 /** One schema for each field of `T`, so that a field added to the type cannot be forgotten here. */
 type Fields<T> = { [Key in keyof Required<T>]: z.ZodType<T[Key]> };
 
+const MAX_SAMPLES = 128;
+
 const role = z.enum(["prefill", "decode"]);
 const index = z.int().min(0);
 const positive = z.int().min(1);
@@ -88,6 +90,7 @@ const request = z.strictObject({
   at_s: seconds.optional(),
   input_len: tokens,
   output_len: index.max(MAX_TOKENS),
+  n: positive.max(MAX_SAMPLES).optional(),
   prefix: z.strictObject({ group: index, length: index.max(MAX_TOKENS) }).optional(),
   ignore_eos: z.boolean().optional(),
   prefill: index.optional(),

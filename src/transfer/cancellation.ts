@@ -11,6 +11,7 @@ export class Cancellation {
   /** The prefill ranks that may still write. */
   private readonly unconfirmed: Set<PrefillManager>;
   private waiting = false;
+  private countsAcks = true;
 
   constructor(
     private readonly manager: DecodeManager,
@@ -23,12 +24,13 @@ export class Cancellation {
   }
 
   get settled(): boolean {
-    return !this.waiting || this.unconfirmed.size === 0;
+    return !this.waiting || (this.countsAcks && this.unconfirmed.size === 0);
   }
 
-  awaitAcks(): void {
+  awaitAcks(countsAcks: boolean): void {
     const { kernel, config, loop } = this.manager.context;
     this.waiting = true;
+    this.countsAcks = countsAcks;
     if (config.behaviour.transfer.decodeRelease === "on-ack") return this.resendLater();
     kernel.after(DEFERRED_RELEASE_US, () => {
       this.waiting = false;

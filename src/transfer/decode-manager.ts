@@ -9,6 +9,8 @@ import { PrefillLinks } from "./prefill-links.js";
 import { failureOf, Room, RoomTable } from "./rooms.js";
 
 export class DecodeRoom extends Room {
+  /** More than one only if requests share the room. */
+  receivers = 0;
   /** How many prefill ranks must report. Absent until the receiver is set up. */
   expected: number | undefined = undefined;
   /** Mooncake: the ranks that have reported success. */
@@ -24,7 +26,7 @@ export class DecodeManager {
   readonly rooms: RoomTable<DecodeRoom>;
   readonly links: PrefillLinks;
   /** The room field of each metadata slot. */
-  private readonly slotRooms: number[] = [];
+  private readonly slotRooms: (number | undefined)[] = [];
   /** NIXL keeps notifications until a poll drains them. */
   private notices: { request: Request; notice: Notice }[] = [];
   private listening = true;
@@ -38,11 +40,12 @@ export class DecodeManager {
     this.links = new PrefillLinks(this);
   }
 
-  readSlot(auxIndex: number): number {
-    return this.slotRooms[auxIndex] ?? 0;
+  readSlot(auxIndex: number): number | undefined {
+    const room = this.slotRooms[auxIndex];
+    return room === 0 && this.context.config.behaviour.transfer.roomZeroMeansEmpty ? undefined : room;
   }
 
-  writeSlot(auxIndex: number, room: number): void {
+  writeSlot(auxIndex: number, room: number | undefined): void {
     this.slotRooms[auxIndex] = room;
     this.context.loop.wake();
   }

@@ -37,8 +37,8 @@ export class FakeTransfer implements Sender, Receiver {
     return { reason: this.failure, text: this.failure?.message ?? "" };
   }
 
-  roomInSlot(): number {
-    return 0;
+  roomInSlot(): undefined {
+    return undefined;
   }
 
   // It has no tables, handles or peer to keep informed.

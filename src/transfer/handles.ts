@@ -22,7 +22,7 @@ export interface WriteHooks {
   /** The handle's state has changed. */
   settled(): void;
   /** Nothing more of this write can land. */
-  over(): void;
+  over(ok: boolean): void;
 }
 
 /** One posted write, as the transfer library tracks it. */
@@ -113,7 +113,7 @@ export class Agent {
       finish(ok) {
         if (tracer.detailed) tracer.emit("write-finished", request.id, { handle: handle.id, ok });
         settle(ok);
-        hooks.over();
+        hooks.over(ok);
       },
     });
     return handle;

@@ -11,6 +11,9 @@ const WRITE_FAILED = "nixlRemoteDisconnectError: NIXL_ERR_REMOTE_DISCONNECT";
 
 /** NIXL's protocol: writes are posted without waiting, and each carries a notification to decode. */
 export class NixlManager extends PrefillManager {
+  /** Peers whose metadata the library has dropped. SGLang still has them in its own table. */
+  private readonly invalidated = new Set<DecodeManager>();
+
   transmit(chunk: Chunk): Handle[] | undefined {
     const { room } = chunk;
     const { nixlSendsFrom, skipsFailedChunks } = this.context.config.behaviour.transfer;
@@ -24,6 +27,11 @@ export class NixlManager extends PrefillManager {
       return handles;
     }
     try {
+      if (room.infosSpent) {
+        const detail = "found that another request had used up its room's page list";
+        throw new SglangError("other", "add_transfer_request", `KeyError: ${room.request.room}`, detail);
+      }
+      room.infosSpent = chunk.isLast;
       this.postChunk(chunk, handles, undefined);
     } catch (error) {
       if (!(error instanceof SglangError)) throw error;
@@ -49,10 +57,20 @@ export class NixlManager extends PrefillManager {
     const peer = this.peers.get(from);
     if (!peer || !this.context.config.behaviour.transfer.nixlPreparesKv) return;
     const { planner } = peer;
-    if (!planner.slicesHeads || this.layout.kv.length === 0 || planner.remote.tpSize < planner.local.tpSize)
-      return;
-    const error = this.agent.lookUp(request, peer, "kv", planner.preparedHeadGroups());
-    if (error) this.killListener(request, error);
+    if (this.layout.kv.length === 0) return;
+    try {
+      planner.preparedPairs();
+      if (!planner.slicesHeads || planner.remote.tpSize < planner.local.tpSize) return;
+      const error = this.agent.lookUp(request, peer, "kv", planner.preparedHeadGroups());
+      if (error) throw error;
+    } catch (error) {
+      if (!(error instanceof SglangError)) throw error;
+      this.killListener(request, error);
+    }
+  }
+
+  protected override onWriteFailed({ from }: TransferInfo): void {
+    if (!this.context.config.behaviour.transfer.nixlReloadsPeer) this.invalidated.add(from);
   }
 
   private raiseOnScheduler(room: PrefillRoom, error: SglangError): void {
@@ -119,13 +137,25 @@ export class NixlManager extends PrefillManager {
     thread: TransferThread | undefined,
   ): Handle {
     const { request } = chunk.room;
+    if (this.invalidated.has(info.from)) {
+      const detail = "named a peer that NIXL had dropped after a disconnect";
+      throw new SglangError("transport", "initialize_xfer", "nixlNotFoundError: NIXL_ERR_NOT_FOUND", detail);
+    }
     const error = this.agent.lookUp(request, this.peerOf(info), kind, write);
     if (error) throw error;
-    const notice = { kind, chunkId: chunk.id, isLast: chunk.isLast, sender: this.noticeKey };
+    const notice = { kind, chunkId: chunk.id, isLast: chunk.isLast, sender: this.noticeKeyFor(info.from) };
     return this.post(chunk, info, kind, write, {
       thread,
       notified: () => info.from.onNotice(request, notice),
     });
+  }
+
+  /** A decode pipeline is simulated as one stage, which must not confuse the prefill stages that really feed it apart. */
+  private noticeKeyFor({ context }: DecodeManager): number {
+    if (context.config.ppSize === 1) return this.noticeKey;
+    const { attnTpSize, behaviour } = this.context.config;
+    const { tpRank, place } = this.endpoint;
+    return place.ppRank * attnTpSize + (behaviour.transfer.nixlNoticeKey === "pp-rank" ? 0 : tpRank);
   }
 
   get noticeKey(): number {

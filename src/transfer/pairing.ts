@@ -20,11 +20,12 @@ export function pairMhaByPosition(
   src: readonly Buffer[],
   dst: readonly Buffer[],
   startLayer: number,
+  guessesFirstV: boolean,
 ): Pair[] {
   const layers = src.length >> 1;
   const dstLayers = dst.length >> 1;
   // A count that does not divide decode's is taken to mean that decode has draft layers at the end.
-  const firstV = layers < dstLayers ? dstLayers - (dstLayers % layers) : dstLayers;
+  const firstV = guessesFirstV && layers < dstLayers ? dstLayers - (dstLayers % layers) : dstLayers;
   const start = layers === dstLayers ? 0 : startLayer;
   const where = "get_mha_kv_ptrs_with_pp";
   return [
@@ -46,6 +47,11 @@ export function pairMlaByPosition(
 /** Walks decode's list and takes the same position in prefill's. */
 export function pairInOrder(src: readonly Buffer[], dst: readonly Buffer[], where: string): Pair[] {
   return zip(src, dst, dst.length, where);
+}
+
+/** Walks prefill's list and takes the same position in decode's, wherever the stage begins. */
+export function pairFromFirst(src: readonly Buffer[], dst: readonly Buffer[], where: string): Pair[] {
+  return zip(src, dst, src.length, where);
 }
 
 /** Pairs what holds the same thing, as is possible once both sides publish layer ids. */

@@ -5,7 +5,14 @@ import type { Span } from "../memory/span.js";
 import type { StateType } from "../scenario/deployment.js";
 import { assertBroadcastable, groupContiguous } from "./blocks.js";
 import type { Buffer, Layout } from "./layout.js";
-import { type Pair, pairByLayer, pairInOrder, pairMhaByPosition, pairMlaByPosition } from "./pairing.js";
+import {
+  type Pair,
+  pairByLayer,
+  pairFromFirst,
+  pairInOrder,
+  pairMhaByPosition,
+  pairMlaByPosition,
+} from "./pairing.js";
 import { headSlice, stateSlices, type TpPosition } from "./slicing.js";
 import { type Addressing, type Lane, lanesOf, type Write } from "./write.js";
 
@@ -20,6 +27,8 @@ export interface PlanRules {
   readonly stateType: StateType;
   readonly pageSize: number;
   readonly totalKvHeads: number;
+  /** `matched` when decode has the same stages as prefill, and `into-one` when they all feed its only one. */
+  readonly pipeline?: "matched" | "into-one";
 }
 
 function whole(itemLen: number): Addressing[] {
@@ -81,6 +90,25 @@ export class Planner {
     return { lanes: this.auxLanes, blocks: [srcIndex, dstIndex, 1] };
   }
 
+  /** The buffer pairs that NIXL prepares when a peer registers. Throws where NIXL's listener would. */
+  preparedPairs(): Pair[] {
+    const { behaviour, pipeline, stateType } = this.rules;
+    const [src, dst] = [this.local.layout.kv, this.remote.layout.kv];
+    if (this.slicesHeads) return this.pair(src, dst);
+    const pairing = pipeline === "into-one" ? behaviour.nixlPairsPreparedKv : "by-layer";
+    if (pairing === "by-position") return pairFromFirst(src, dst, "_init_equal_tp_prep_handle");
+    const publishesIds = stateType === "mamba" && !src.some(({ family }) => family.draft);
+    if (pairing === "by-published-ids" && !publishesIds && src.length !== dst.length) {
+      throw new SglangError(
+        "other",
+        "build_transfer_entry_pairs",
+        `PP-heterogeneous transfer requires layer ids on both peers; got src=${src.length} dst=${dst.length} entries`,
+        "needed layer ids that its pool does not publish",
+      );
+    }
+    return pairByLayer(src, dst);
+  }
+
   /** What NIXL prepares when a larger decode group registers: the last source page, cut into head groups. */
   preparedHeadGroups(): Write {
     const { local, remote, rules } = this;
@@ -109,8 +137,6 @@ export class Planner {
     // A pipeline stage of a hybrid model may hold no full-attention layer.
     if (src.length === 0) return [];
     if (this.slicesHeads) {
-      const wraps = backend !== "nixl" || behaviour.nixlWrapsHeads;
-      const followsReplication = behaviour.scatterFollowsReplication;
       const { totalKvHeads, pageSize } = rules;
       return lanesOf(this.pair(src, dst), (pair) => {
         const measured = behaviour.slicesByOwnWidth ? pair : { src: src[0], dst: dst[0] };
@@ -120,11 +146,11 @@ export class Planner {
           srcItemLen: measured.src.itemLen,
           dstItemLen: measured.dst.itemLen,
         };
-        return [headSlice(local, remote, geometry, { wraps, followsReplication })];
+        return [headSlice(local, remote, geometry, behaviour)];
       });
     }
     if (backend === "nixl" && behaviour.nixlPreparesKv) {
-      return lanesOf(pairByLayer(src, dst), (pair) => whole(pair.src.itemLen));
+      return lanesOf(this.preparedPairs(), (pair) => whole(pair.src.itemLen));
     }
     return this.planGeneric(src, dst);
   }
@@ -134,9 +160,10 @@ export class Planner {
     const [src, dst] = [local.layout.state, remote.layout.state];
     if (rules.stateType !== "mamba") return this.planGeneric(src, dst);
     const { behaviour } = rules;
-    const pairs = behaviour.pairsHybridByLayer
-      ? pairByLayer(src, dst)
-      : pairInOrder(src, dst, "_send_mamba_state");
+    const pairs =
+      behaviour.pairsHybridByLayer || rules.pipeline === "matched"
+        ? pairByLayer(src, dst)
+        : pairInOrder(src, dst, "_send_mamba_state");
     return lanesOf(pairs, (pair) =>
       local.tpSize === remote.tpSize ? whole(pair.src.itemLen) : stateSlices(local, remote, pair, behaviour),
     );
@@ -153,13 +180,22 @@ export class Planner {
   }
 
   private pair(src: readonly Buffer[], dst: readonly Buffer[]): Pair[] {
+    const { behaviour, isMla, pipeline } = this.rules;
+    if (src.length === 0 || pipeline === "matched") return pairByLayer(src, dst);
+    const startLayer = this.startLayerOf(src);
+    if (behaviour.pairsKvByLayer && startLayer === src[0].layer) return pairByLayer(src, dst);
+    return isMla
+      ? pairMlaByPosition(src, dst, startLayer)
+      : pairMhaByPosition(src, dst, startLayer, !behaviour.pairsKvByLayer);
+  }
+
+  /** `prefill_start_layer`, which is used as an offset into lists that hold only one kind of layer. */
+  private startLayerOf(src: readonly Buffer[]): number {
     const { behaviour, isMla, stateType } = this.rules;
-    const hybrid = stateType === "mamba" || stateType === "swa";
-    if (src.length === 0 || (behaviour.pairsKvByLayer && (behaviour.pairsHybridByLayer || !hybrid))) {
-      return pairByLayer(src, dst);
-    }
-    // A hybrid stage's first layer is counted over all layers, though the lists hold only one kind.
-    const startLayer = hybrid && behaviour.pairsHybridByLayer ? src[0].layer : this.local.layout.startLayer;
-    return isMla ? pairMlaByPosition(src, dst, startLayer) : pairMhaByPosition(src, dst, startLayer);
+    const { startLayer } = this.local.layout;
+    if (stateType === "swa") return behaviour.swaPoolKnowsItsStage ? src[0].layer : 0;
+    if (stateType !== "mamba") return startLayer;
+    const ownKind = isMla ? behaviour.pairsHybridByLayer : behaviour.hybridOffsetSkipsLinearLayers;
+    return ownKind ? src[0].layer : startLayer;
   }
 }

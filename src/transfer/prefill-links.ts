@@ -24,7 +24,8 @@ export interface Topology {
 }
 
 function checkCompatible(prefill: ServerConfig, decode: ServerConfig): void {
-  const { handshakeChecksDtype, handshakeChecksTp } = decode.behaviour.transfer;
+  const { handshakeChecksPageSize, handshakeChecksDtype, handshakeChecksTp, nixlSlicesHeads } =
+    decode.behaviour.transfer;
   const refuse = (message: string): never => {
     throw new SglangError(
       "mismatch",
@@ -36,13 +37,17 @@ function checkCompatible(prefill: ServerConfig, decode: ServerConfig): void {
   const differ = (what: string, name: string, theirs: string | number, ours: string | number): never =>
     refuse(`${what} mismatch: prefill server has ${name}=${theirs}, but decode server has ${name}=${ours}.`);
 
-  if (prefill.pageSize !== decode.pageSize)
+  if (handshakeChecksPageSize && prefill.pageSize !== decode.pageSize)
     differ("Page size", "page_size", prefill.pageSize, decode.pageSize);
   if (handshakeChecksDtype && prefill.kvCacheDtype !== decode.kvCacheDtype) {
     differ("KV cache dtype", "kv_cache_dtype", prefill.kvCacheDtype, decode.kvCacheDtype);
   }
   const [p, d] = [prefill.attnTpSize, decode.attnTpSize];
-  if (!handshakeChecksTp || p === d) return;
+  if (p === d) return;
+  if (decode.backend === "nixl" && !decode.isMla && !nixlSlicesHeads) {
+    refuse("PD with different TP sizes per DP rank is not yet supported for non-MLA models");
+  }
+  if (!handshakeChecksTp) return;
   if (Math.max(p, d) % Math.min(p, d) !== 0) differ("Attention TP", "attn_tp_size", p, d);
   const refusal = unequalTpRefusal({ ...decode, behaviour: decode.behaviour.transfer });
   if (refusal) refuse(refusal);
@@ -102,9 +107,9 @@ export class PrefillLinks {
 
   /** Heartbeats to healthy peers change nothing, so they are simulated only after a disturbance. */
   watch(): void {
-    if (this.beating) return;
-    this.beating = true;
     const { kernel, config } = this.manager.context;
+    if (this.beating || (config.backend === "nixl" && !config.behaviour.transfer.nixlHeartbeat)) return;
+    this.beating = true;
     kernel.after(config.heartbeatIntervalUs - (kernel.nowUs % config.heartbeatIntervalUs), () => this.beat());
   }
 

@@ -36,8 +36,11 @@ export interface Chunk {
 
 export class PrefillRoom extends Room {
   infos: TransferInfo[] = [];
+  /** Early NIXL deletes the page lists as it posts the last chunk. */
+  infosSpent = false;
   readyUs = Infinity;
-  hasSender = false;
+  /** More than one only if requests share the room. */
+  senders = 0;
   /** Kept after its failure, for a message or a request that may still come. */
   tombstone = false;
   /** The decode ranks that know of the failure. */
@@ -90,11 +93,12 @@ export abstract class PrefillManager {
     if (!this.listening) return;
     const { config, tracer } = this.context;
     const { tpRank, place } = this.endpoint;
-    const { backend, behaviour, isMla, stateType, pageSize, totalKvHeads } = config;
+    const { backend, behaviour, isMla, stateType, pageSize, totalKvHeads, ppSize } = config;
+    const pipeline = ppSize === 1 ? undefined : from.context.config.ppSize === 1 ? "into-one" : "matched";
     const planner = new Planner(
       { layout: this.layout, tpSize: config.attnTpSize, tpRank },
       { layout: from.layout, tpSize: from.context.config.attnTpSize, tpRank: from.endpoint.tpRank },
-      { backend, behaviour: behaviour.transfer, isMla, stateType, pageSize, totalKvHeads },
+      { backend, behaviour: behaviour.transfer, isMla, stateType, pageSize, totalKvHeads, pipeline },
     );
     this.peers.set(from, { endpoint: from.endpoint, planner });
     if (tracer.detailed) {
@@ -108,10 +112,11 @@ export abstract class PrefillManager {
     if (!this.listening) return;
     const { tracer, kernel } = this.context;
     const room = this.rooms.open(request);
-    if (!room.hasSender) tracer.probe("metadata-before-sender");
+    if (room.senders === 0) tracer.probe("metadata-before-sender");
     if (tracer.detailed)
       tracer.emit("linked", request.id, { at: this.endpoint.place, tpRank: this.endpoint.tpRank });
     room.infos = [...room.infos.filter(({ from }) => from !== info.from), info];
+    room.infosSpent = false;
     if (room.status === KVPoll.Failed) this.spreadFailure(room);
     if (room.infos.length === info.requiredDstInfoNum) {
       room.readyUs = kernel.nowUs;
@@ -129,7 +134,7 @@ export abstract class PrefillManager {
     }
     const room = this.rooms.open(request);
     room.told.push(from);
-    if (room.status === undefined && !room.hasSender && behaviour.transfer.remembersEarlyAbort) {
+    if (room.status === undefined && room.senders === 0 && behaviour.transfer.remembersEarlyAbort) {
       room.tombstone = true;
       this.rooms.set(room, KVPoll.Bootstrapping);
     }
@@ -139,7 +144,10 @@ export abstract class PrefillManager {
     const reply = (): void =>
       this.context.transport.send(this.endpoint, from.endpoint, "status", request, acknowledge);
     if (room.writing === 0) reply();
-    else room.acks.push(reply);
+    else if (behaviour.transfer.decodeRelease !== "deferred") room.acks.push(reply);
+    // Upstream keeps one address per room, and none for a room that is over.
+    else if (room.status !== undefined && room.status !== KVPoll.Success && !room.tombstone)
+      room.acks = [reply];
     this.tidy(room);
   }
 
@@ -160,7 +168,7 @@ export abstract class PrefillManager {
   /** Removes a room that no table mentions any more, and starts the clock on one that no sender owns. */
   tidy(room: PrefillRoom): void {
     const { kernel, config } = this.context;
-    const unused = !room.hasSender && room.queuedChunks === 0 && room.writing === 0;
+    const unused = room.senders === 0 && room.queuedChunks === 0 && room.writing === 0;
     const expires = unused && (room.tombstone || config.behaviour.transfer.clearsFailedRooms);
     if (unused && room.status === undefined && room.infos.length === 0) {
       this.rooms.entries.delete(room.request.room);
@@ -173,6 +181,8 @@ export abstract class PrefillManager {
 
   /** Whatever the backend does on its listener thread when a peer registers. */
   protected abstract prepare(from: DecodeManager, request: Request): void;
+
+  protected onWriteFailed(_info: TransferInfo): void {}
 
   protected killListener(request: Request, error: SglangError): void {
     this.listening = false;
@@ -236,7 +246,10 @@ export abstract class PrefillManager {
         kind === "aux" ? () => info.from.writeSlot(info.auxIndex, this.slotRooms[chunk.auxIndex]) : undefined,
       notified,
       settled: thread ? () => thread.resume() : this.context.loop.wake,
-      over: () => this.endWriting(room),
+      over: (ok) => {
+        if (!ok) this.onWriteFailed(info);
+        this.endWriting(room);
+      },
     });
   }
 

@@ -27,13 +27,15 @@ export class KVReceiver implements Receiver {
     readonly host: string,
   ) {
     this.room = manager.rooms.open(request);
+    this.room.receivers++;
     manager.rooms.update(this.room, KVPoll.Bootstrapping);
   }
 
   get deadlineUs(): number {
-    return this.concluded === undefined
-      ? this.announcedUs + this.manager.context.config.waitingTimeoutUs
-      : Infinity;
+    const { backend, behaviour, waitingTimeoutUs } = this.manager.context.config;
+    const timed =
+      this.concluded === undefined && (backend !== "nixl" || behaviour.transfer.nixlWaitingTimeout);
+    return timed ? this.announcedUs + waitingTimeoutUs : Infinity;
   }
 
   get drained(): boolean {
@@ -86,7 +88,7 @@ export class KVReceiver implements Receiver {
   poll(): KVPoll {
     if (this.concluded !== undefined) return this.concluded;
     const { manager, room } = this;
-    const status = room.checkedStatus;
+    const status = manager.rooms.check(room);
     if (status === KVPoll.Success || status === KVPoll.Failed) return (this.concluded = status);
     if (this.announcedUs === Infinity) return status;
 
@@ -95,8 +97,11 @@ export class KVReceiver implements Receiver {
     if (room.progress && (!late || config.behaviour.transfer.nixlDrainsBeforeDeadline)) {
       manager.drainNotices();
       const { progress, expected = 1 } = room;
-      if (progress.isDone(expected))
+      if (progress.isDone(expected)) {
+        // The first receiver to see the notifications uses them up.
+        if (room.receivers > 1) room.progress = new TransferProgress();
         return (this.concluded = progress.failed ? KVPoll.Failed : KVPoll.Success);
+      }
     }
     if (!late) return status;
     tracer.probe("waiting-timeout");
@@ -117,9 +122,11 @@ export class KVReceiver implements Receiver {
   giveUp(): { reason: Failure | undefined; text: string } {
     const { context } = this.manager;
     this.concluded = KVPoll.Failed;
-    if (context.config.behaviour.transfer.decodeRelease !== "at-once") {
-      this.cancel();
-      if (this.announcedUs !== Infinity) this.cancellation?.awaitAcks();
+    const { decodeRelease } = context.config.behaviour.transfer;
+    if (decodeRelease === "on-ack") this.cancel();
+    if (decodeRelease !== "at-once" && this.announcedUs !== Infinity) {
+      // Upstream counts acknowledgements only for an abort request. After a timeout it waits out the limit.
+      this.cancellation?.awaitAcks(decodeRelease === "on-ack" || this.room.failure?.kind === "abort");
     }
     this.clear();
     const reason = this.room.failure;
@@ -130,21 +137,24 @@ export class KVReceiver implements Receiver {
     this.clear();
   }
 
-  roomInSlot(auxIndex: number): number {
+  roomInSlot(auxIndex: number): number | undefined {
     return this.manager.readSlot(auxIndex);
   }
 
   clearSlot(auxIndex: number): void {
-    this.manager.writeSlot(auxIndex, 0);
+    this.manager.writeSlot(auxIndex, undefined);
   }
 
   private clear(): void {
     if (this.disposed) return;
     this.disposed = true;
     const { rooms, context } = this.manager;
+    this.room.receivers--;
     if (context.config.backend === "nixl" && !context.config.behaviour.transfer.nixlClearsReceiver) return;
     rooms.set(this.room, undefined);
-    rooms.entries.delete(this.request.room);
+    this.room.expected = undefined;
+    this.room.responded.length = 0;
+    if (this.room.receivers === 0) rooms.entries.delete(this.request.room);
   }
 
   private cancel(): void {

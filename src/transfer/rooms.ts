@@ -14,17 +14,6 @@ export class Room {
   onChange: (() => void) | undefined = undefined;
 
   constructor(readonly request: Request) {}
-
-  /** `check_status`. */
-  get checkedStatus(): KVPoll {
-    if (this.status !== undefined) return this.status;
-    throw new SglangError(
-      "other",
-      "check_status",
-      `KeyError: ${this.request.room}`,
-      "polled a room that was cleared",
-    );
-  }
 }
 
 /** A rank's per-room tables. */
@@ -41,6 +30,19 @@ export class RoomTable<R extends Room> {
     let room = this.entries.get(request.room);
     if (!room) this.entries.set(request.room, (room = this.create(request)));
     return room;
+  }
+
+  /** `check_status`. */
+  check({ status, request }: R): KVPoll {
+    if (status !== undefined) return status;
+    const { backend, behaviour } = this.context.config;
+    if (backend === "nixl" && behaviour.transfer.nixlDefaultsStatus) return KVPoll.WaitingForInput;
+    throw new SglangError(
+      "other",
+      "check_status",
+      `KeyError: ${request.room}`,
+      "polled a room that was cleared",
+    );
   }
 
   /** `update_status`. Failed is the smallest value, so keeping the larger one can erase it. */

@@ -27,7 +27,7 @@ export class KVSender implements Sender {
   ) {
     this.startUs = manager.context.kernel.nowUs;
     this.room = manager.rooms.open(request);
-    this.room.hasSender = true;
+    this.room.senders++;
     // A repeated room has more than one sender.
     const earlier = this.room.onChange;
     this.room.onChange = earlier ? () => (earlier(), onChange()) : onChange;
@@ -68,15 +68,13 @@ export class KVSender implements Sender {
   poll(): KVPoll {
     if (this.concluded !== undefined) return this.concluded;
     const { manager, room, handles } = this;
-    let status = room.checkedStatus;
-    if (
+    const status =
       handles &&
-      status !== KVPoll.Failed &&
+      room.status !== KVPoll.Failed &&
       this.sentPages === this.pageCount &&
       manager instanceof NixlManager
-    ) {
-      status = manager.pollHandles(room, handles);
-    }
+        ? manager.pollHandles(room, handles)
+        : manager.rooms.check(room);
     if (status === KVPoll.Success || status === KVPoll.Failed) return (this.concluded = status);
     const { kernel, tracer } = manager.context;
     if (kernel.nowUs < this.deadlineUs) return status;
@@ -125,7 +123,7 @@ export class KVSender implements Sender {
     const { manager, room } = this;
     this.clear();
     for (const handle of this.handles ?? []) manager.agent.release(handle);
-    room.hasSender = false;
+    room.senders--;
     manager.tidy(room);
   }
 
@@ -140,10 +138,12 @@ export class KVSender implements Sender {
     if (this.cleared) return;
     this.cleared = true;
     const { manager, room } = this;
+    const { skipsFailedChunks, clearsFailedRooms, decodeRelease } = manager.context.config.behaviour.transfer;
+    // Upstream forgets whom to acknowledge, even if the write that the answer waits for is still under way.
+    if (decodeRelease === "deferred") room.acks = [];
     if (room.tombstone) return;
     manager.rooms.set(room, undefined);
     // Before chunks could be skipped, those still queued went out to the destinations left here.
-    const { skipsFailedChunks, clearsFailedRooms } = manager.context.config.behaviour.transfer;
     if (
       this.concluded === KVPoll.Success ||
       skipsFailedChunks ||
@@ -158,14 +158,14 @@ export class KVSender implements Sender {
     const { dpSize, dpAttention, loadBalanceMethod, behaviour } = context.config;
     const { room, prefillDpRank, routedDpRank } = this.request;
     const dpRank = dpAttention || behaviour.transfer.reportsReplicaRank ? endpoint.place.dpRank : 0;
-    if (prefillDpRank !== undefined) return;
+    if (prefillDpRank !== undefined && behaviour.transfer.trustsNamedDpRank) return;
     if (loadBalanceMethod !== "follow_bootstrap_room") {
       context.directory.get(endpoint.place.worker)?.registerDpRank(room, dpRank);
     } else if (behaviour.transfer.checksDpRank && dpRank !== room % dpSize) {
       const message =
         `follow_bootstrap_room conflict: dispatched to dp_rank ${dpRank} ` +
         `but bootstrap_room ${room} implies dp_rank ${room % dpSize}`;
-      const clientsFault = routedDpRank !== undefined && routedDpRank !== room % dpSize;
+      const clientsFault = routedDpRank !== undefined && routedDpRank !== (prefillDpRank ?? room % dpSize);
       this.manager.rooms.fail(
         this.room,
         failureOf(clientsFault ? "invalid" : "transport", "CommonKVSender", message),

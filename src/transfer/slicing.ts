@@ -21,10 +21,10 @@ export function headSlice(
   src: TpPosition,
   dst: TpPosition,
   { totalKvHeads, pageSize, srcItemLen, dstItemLen }: HeadGeometry,
-  rules: { wraps: boolean; followsReplication: boolean },
+  { gatherWrapsHeads, scatterWrapsHeads, scatterFollowsReplication }: TransferBehaviour,
 ): Addressing {
   const srcHeads = Math.max(1, Math.floor(totalKvHeads / src.tpSize));
-  const dstHeads = rules.wraps
+  const dstHeads = gatherWrapsHeads
     ? Math.max(1, Math.floor(totalKvHeads / dst.tpSize))
     : Math.floor((srcHeads * src.tpSize) / dst.tpSize);
   if (dstHeads === 0) {
@@ -37,9 +37,10 @@ export function headSlice(
 
   let [srcHead, dstHead, heads] = [0, 0, srcHeads];
   if (src.tpSize > dst.tpSize) {
-    dstHead = rules.wraps ? (distinctRank(src) * srcHeads) % dstHeads : src.tpRank * srcHeads;
+    dstHead = gatherWrapsHeads ? (distinctRank(src) * srcHeads) % dstHeads : src.tpRank * srcHeads;
   } else {
-    srcHead = ((rules.followsReplication ? distinctRank(dst) : dst.tpRank) * dstHeads) % srcHeads;
+    srcHead = (scatterFollowsReplication ? distinctRank(dst) : dst.tpRank) * dstHeads;
+    if (scatterWrapsHeads) srcHead %= srcHeads;
     heads = dstHeads;
   }
   const slice = {

@@ -1,7 +1,9 @@
-/** How SGLang's router treats the two halves of a request. */
+/** How SGLang's router and each server's front end treat the two halves of a request. */
 export interface RouterBehaviour {
   /** An error status from prefill closes the connection to decode. */
   cancelsDecode: boolean;
   /** Each outcome counts on both workers' circuit breakers, whichever of them failed. */
   chargesBothWorkers: boolean;
+  /** For `n > 1`, each server runs the prompt once to cache it and then its samples, all under one room. */
+  samplesShareRoom: boolean;
 }

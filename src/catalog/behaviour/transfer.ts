@@ -8,8 +8,17 @@ export interface TransferBehaviour {
   nixlPreparesKv: boolean;
   /** NIXL's prepared source list has a head group per distinct head, not per decode rank. */
   nixlCollapsesHeadGroups: boolean;
-  /** NIXL takes head counts from the model's total and wraps the destination offset. */
-  nixlWrapsHeads: boolean;
+  /**
+   * Which of decode's KV buffers NIXL prepares for a pipeline stage. `by-published-ids` raises unless the
+   * pool names its layers, which only a hybrid Mamba pool does.
+   */
+  nixlPairsPreparedKv: "by-layer" | "by-position" | "by-published-ids";
+  /** Without this, NIXL refuses unequal TP for a model that is not MLA. */
+  nixlSlicesHeads: boolean;
+  /** Head counts come from the model's total, and the destination offset wraps. */
+  gatherWrapsHeads: boolean;
+  /** The source head is counted from the sending rank's first, not from the model's. */
+  scatterWrapsHeads: boolean;
   nixlSlicesMambaState: boolean;
   /** Decode ranks that share a replicated head are all sent that head. */
   scatterFollowsReplication: boolean;
@@ -19,8 +28,12 @@ export interface TransferBehaviour {
   slicesConvByBlock: boolean;
   /** A pipeline stage finds decode's V buffers by layer, not by guessing from the two list lengths. */
   pairsKvByLayer: boolean;
-  /** A pipeline stage of a hybrid model pairs its buffers by layer, not by position in the list. */
+  /** A pipeline stage of a Mamba hybrid pairs its state, and MLA KV, by layer and not by position in the list. */
   pairsHybridByLayer: boolean;
+  /** Such a stage's offset into decode's K and V lists counts attention layers only. */
+  hybridOffsetSkipsLinearLayers: boolean;
+  /** A sliding-window pool knows the first layer of its pipeline stage. */
+  swaPoolKnowsItsStage: boolean;
   /** Mooncake trims whichever state page list is longer. */
   trimsLongerStateList: boolean;
   registersDraftIndexer: boolean;
@@ -43,6 +56,8 @@ export interface TransferBehaviour {
   threadCatchesErrors: boolean;
   /** One failed write bars the peer until it registers again. */
   blacklistsPeer: boolean;
+  /** NIXL drops a peer's metadata when a write finds it disconnected. This loads it again. */
+  nixlReloadsPeer: boolean;
 
   // Status tables
 
@@ -52,6 +67,10 @@ export interface TransferBehaviour {
   abortWritesTable: boolean;
   ignoresFailureOfUnknownRoom: boolean;
   nixlSenderSeesAbort: boolean;
+  /** Polling a room that is not in NIXL's table gives WaitingForInput instead of a KeyError. */
+  nixlDefaultsStatus: boolean;
+  /** A metadata slot that holds room 0 is taken to be unwritten. */
+  roomZeroMeansEmpty: boolean;
   /** The NIXL receiver has a `clear` that removes its table entries. */
   nixlClearsReceiver: boolean;
   /** Entries of failed requests are removed on every path, and those that no request claims expire. */
@@ -66,7 +85,7 @@ export interface TransferBehaviour {
   remembersEarlyAbort: boolean;
   /**
    * When decode frees the pages of a failed transfer. `deferred` waits for prefill's acknowledgement
-   * for at most 30 s; `on-ack` waits for as long as it takes.
+   * for at most 30 s, and only if decode began the failure; `on-ack` always waits, for as long as it takes.
    */
   decodeRelease: "at-once" | "deferred" | "on-ack";
   prefillSendsFailure: boolean;
@@ -74,6 +93,7 @@ export interface TransferBehaviour {
   // Deadlines
 
   nixlBootstrapTimeout: boolean;
+  nixlWaitingTimeout: boolean;
   /** Prefill gives up on a transfer when decode would. */
   prefillTransferTimeout: boolean;
   /** A send on a full socket fails the request after a second instead of blocking. */
@@ -82,7 +102,9 @@ export interface TransferBehaviour {
   // Bootstrap
 
   registrationAttempts: number;
+  nixlHeartbeat: boolean;
   heartbeatSeesRestart: boolean;
+  handshakeChecksPageSize: boolean;
   handshakeChecksDtype: boolean;
   /** The handshake refuses TP sizes that the backend cannot bridge. */
   handshakeChecksTp: boolean;
@@ -96,4 +118,6 @@ export interface TransferBehaviour {
   reportsReplicaRank: boolean;
   /** Prefill fails a request that reached another DP rank than its room implies. */
   checksDpRank: boolean;
+  /** That check leaves out a request that has told decode its rank. */
+  trustsNamedDpRank: boolean;
 }

@@ -79,7 +79,7 @@ export class TransferQueue {
   private inspectSlot(req: DecodeReq): Slot {
     const slots = req.receivers.map((receiver) => {
       const room = receiver.roomInSlot(req.metadataSlot);
-      return room === 0 ? Slot.Empty : room === req.request.room ? Slot.Ours : Slot.Foreign;
+      return room === undefined ? Slot.Empty : room === req.request.room ? Slot.Ours : Slot.Foreign;
     });
     // Folded into the vote, the check gives every rank the same answer.
     if (this.rank.behaviour.gatesBeforeReduce) {

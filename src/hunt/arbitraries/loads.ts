@@ -49,6 +49,7 @@ export function scaleOf({ servers }: Deployment): Scale {
 const SHORT_PROMPT = 24;
 const SHORT_OUTPUT = 6;
 const MOST_REQUESTS = 6;
+const OPTIONS = ["routed", "named", "grammar", "samples", "room"] as const;
 
 function requestArbitrary({
   features,
@@ -71,9 +72,7 @@ function requestArbitrary({
       prefix: features.has("prefixes") ? fc.option(FRACTION, { nil: undefined }) : ABSENT,
       stream: maybe(options, false),
       ignoreEos: maybe(options, false),
-      extra: options
-        ? fc.constantFrom(undefined, undefined, undefined, "routed", "named", "grammar")
-        : ABSENT,
+      extra: options ? fc.constantFrom(...OPTIONS.map(() => undefined), ...OPTIONS) : ABSENT,
       faults: fault ? fc.array(fault, { maxLength: 2 }) : ABSENT,
     })
     .map((choice) => (scale, id) => {
@@ -94,6 +93,9 @@ function requestArbitrary({
         at_s: Math.round(choice.gap * choice.gapSteps * scale.stepS * 1e6) / 1e6 || undefined,
         input_len,
         output_len: Math.max(1, Math.min(Math.round(choice.output * mostOutput), contextLen - input_len - 1)),
+        n: choice.extra === "samples" ? 2 + (route % 2) : undefined,
+        // A front end may count its rooms up from 0.
+        room: choice.extra === "room" ? id - 1 : undefined,
         prefix:
           choice.prefix === undefined
             ? undefined
