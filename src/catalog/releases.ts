@@ -13,10 +13,14 @@ export interface Release {
   modelled: string;
 }
 
-const VERSION = /^(\d+)\.(\d+)\.(\d+)(?:\.?rc(\d+)|\.post(\d+))?$/;
+const VERSION = /^(\d+)\.(\d+)\.(\d+)(?:\.?rc(\d+)|\.post(\d+))?(?:\.dev\d*)?(?:\+[\w.]+)?$/;
+/** Builds with no number of their own, which are newer than any release. */
+const UNRELEASED = /^(?:nightly|dev|main|latest)(?:-[\w.-]+)?$/;
+const AFTER_EVERY_RELEASE = 1e15;
 
 /** A number that orders versions: 0.5.2rc1 < 0.5.2 < 0.5.2.post1 < 0.5.10. */
 export function versionOrder(version: string): number {
+  if (UNRELEASED.test(version)) return AFTER_EVERY_RELEASE;
   const match = VERSION.exec(version);
   if (!match) {
     throw new InputError(
@@ -37,4 +41,9 @@ export function findRelease(version: string = NEWEST_RELEASE): Release {
   const order = versionOrder(name);
   const distances = ORDERS.map((other) => Math.abs(other - order));
   return { name, modelled: RELEASES[distances.indexOf(Math.min(...distances))] };
+}
+
+/** Whether a build is newer than anything that has been read, so that its defects are not known. */
+export function isBeyondCatalogue(name: string): boolean {
+  return name !== REFERENCE && versionOrder(name) > versionOrder(NEWEST_RELEASE);
 }

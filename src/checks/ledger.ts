@@ -18,6 +18,7 @@ export interface RequestRecord {
   /** Its id in the scenario; 0 for warm-up and probes. */
   label: number;
   readonly sentUs: number;
+  readonly clientsBefore: number;
   prompt: Prompt | undefined;
   workers: Record<Side, string> | undefined;
   readonly stays: Stay[];
@@ -30,9 +31,12 @@ export interface RequestRecord {
 export class Ledger {
   readonly faults: EventOf<"fault">[] = [];
   readonly requests = new Map<number, RequestRecord>();
+  /** Requests sent through the router so far. */
+  clients = 0;
   /** The event id of the run's first failure. */
   firstFailureId = Infinity;
-  crash: EventOf<"crashed"> | undefined;
+  /** The id of the last event before the quiet phase ended the faults. */
+  settledId = Infinity;
   private readonly places: { at: Place; facts: SchedulerFacts; alive: boolean }[] = [];
 
   factsOf(at: Place): SchedulerFacts {
@@ -65,6 +69,7 @@ export class Ledger {
       const record = this.open(event);
       record.kind = event.kind;
       record.label = event.label;
+      this.clients++;
     },
     dispatched: (event) => {
       this.open(event).workers = { prefill: event.prefill, decode: event.decode };
@@ -97,9 +102,9 @@ export class Ledger {
     },
     caught: (event) => this.print(event, event.error, false),
     "thread-died": (event) => this.print(event, event.error, false),
-    crashed: (event) => {
-      this.crash = event;
-      this.print(event, event.error, true);
+    crashed: (event) => this.print(event, event.error, true),
+    phase: ({ phase, id }) => {
+      if (phase === "healing") this.settledId = id;
     },
   };
 
@@ -111,6 +116,7 @@ export class Ledger {
         kind: "client",
         label: 0,
         sentUs: timeUs,
+        clientsBefore: this.clients,
         prompt: undefined,
         workers: undefined,
         stays: [],

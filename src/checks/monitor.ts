@@ -1,5 +1,6 @@
 import { NO_REQUEST, type Observer } from "../events/events.js";
 import type { Place, RequestKind } from "../events/facts.js";
+import { assert } from "../kernel/errors.js";
 import type { Breach, Invariant, Outcome } from "./invariant.js";
 import { admissionSound } from "./invariants/admission-sound.js";
 import { boundedWait } from "./invariants/bounded-wait.js";
@@ -53,6 +54,10 @@ export interface Violation {
   readonly requestKind: RequestKind | undefined;
   /** The request's number on its scheduler, from 1, warm-up and probes included. */
   readonly requestNumber: number | undefined;
+  /** How many clients' requests were sent before this request. */
+  readonly clientsBefore: number;
+  /** It came after the quiet phase had ended the faults. */
+  readonly afterHealing: boolean;
 }
 
 const KINDS: Record<RequestKind, string> = {
@@ -99,6 +104,13 @@ export class Monitor {
     return [...this.breaches].map(([invariant, breach]) => this.describe(invariant, breach));
   }
 
+  /** For an invariant that is known to have broken. */
+  violationOf(invariant: string): Violation {
+    const breach = this.breaches.get(invariant);
+    assert(breach, `${invariant} was not broken`);
+    return this.describe(invariant, breach);
+  }
+
   private describe(
     invariant: string,
     { event, at, outcome, what, request = event.request }: Breach,
@@ -123,6 +135,8 @@ export class Monitor {
       request,
       requestKind: record?.kind,
       requestNumber,
+      afterHealing: event.id > this.ledger.settledId,
+      clientsBefore: record?.clientsBefore ?? this.ledger.clients,
     };
   }
 }

@@ -1,12 +1,13 @@
 import type { EventOf, Observer } from "../events/events.js";
 import type { Place } from "../events/facts.js";
 import type { PoolName } from "../kernel/pages.js";
+import { PageTable } from "./page-table.js";
 
 export const FREE = -2;
 
 export interface Holdings {
-  /** By page: the request that took it, -1 for the tree, or FREE. Pages past the end are free. */
-  readonly owners: number[];
+  /** By page: the request that took it, -1 for the tree, or FREE. */
+  readonly owners: PageTable;
   held: number;
 }
 
@@ -24,7 +25,7 @@ export class Ownership {
   private readonly pools: Partial<Record<PoolName, Holdings>>[] = [];
 
   of(at: Place, pool: PoolName): Holdings {
-    return ((this.pools[at.id] ??= {})[pool] ??= { owners: [], held: 0 });
+    return ((this.pools[at.id] ??= {})[pool] ??= { owners: new PageTable(FREE), held: 0 });
   }
 
   readonly observer: Observer = {
@@ -34,12 +35,11 @@ export class Ownership {
 
   private take({ at, pool, grants }: EventOf<"taken">): void {
     const holdings = this.of(at, pool);
-    const { owners } = holdings;
     this.misuse = undefined;
     for (let i = 0; i < grants.length; i += 3) {
       const by = grants[i];
       const end = grants[i + 1] + grants[i + 2];
-      while (owners.length < end) owners.push(FREE);
+      const owners = holdings.owners.upTo(end);
       for (let page = grants[i + 1]; page < end; page++) {
         if (owners[page] !== FREE) this.misuse = { page, owner: owners[page], by };
         owners[page] = by;
@@ -50,18 +50,17 @@ export class Ownership {
 
   private giveBack({ at, pool, runs, request: by }: EventOf<"returned">): void {
     const holdings = this.of(at, pool);
-    const { owners } = holdings;
     this.misuse = undefined;
     for (let i = 0; i < runs.length; i += 2) {
-      for (let page = runs[i], end = page + runs[i + 1]; page < end; page++) {
-        const owner = page < owners.length ? owners[page] : FREE;
-        if (owner === FREE) {
-          this.misuse = { page, owner, by };
-          continue;
-        }
-        if (owner !== by) this.misuse ??= { page, owner, by };
+      const end = runs[i] + runs[i + 1];
+      const owners = holdings.owners.upTo(end);
+      holdings.held -= runs[i + 1];
+      for (let page = runs[i]; page < end; page++) {
+        const owner = owners[page];
         owners[page] = FREE;
-        holdings.held--;
+        if (owner === by) continue;
+        if (owner === FREE) holdings.held++;
+        if (owner === FREE || !this.misuse) this.misuse = { page, owner, by };
       }
     }
   }

@@ -1,17 +1,18 @@
-import type { EventOf, Observer } from "../events/events.js";
+import { type EventOf, NO_REQUEST, type Observer } from "../events/events.js";
 import type { BufferFamily, Copy, DataPool, Place } from "../events/facts.js";
 import type { Prompt } from "../kernel/prompt.js";
 import { findFlaw, type Flaw, type Patch, sortRuns } from "./coverage.js";
 import { misplacement, type Rectangle, rectanglesOf } from "./geometry.js";
 import type { Ledger } from "./ledger.js";
 import { FREE, type Ownership } from "./ownership.js";
+import { PageTable } from "./page-table.js";
 
 /** Only forward passes write prefill's memory, so one record per pool serves every layer and rank. */
 interface Computed {
-  /** By page. */
-  readonly prompts: (Prompt | undefined)[];
-  /** The position in each page's first row. */
-  readonly positions: number[];
+  /** By page: the request whose forward pass wrote it. */
+  readonly writers: PageTable;
+  /** The position in each page's first row, less that row's index. It is the same all along a run. */
+  readonly shifts: PageTable;
 }
 
 export interface Stray {
@@ -36,6 +37,8 @@ export class ShadowMemory {
   /** What was wrong with the latest `read` event. */
   badReads: BadRead[] = [];
   private readonly computed: Partial<Record<DataPool, Computed>>[] = [];
+  /** What each request's forward passes were given, which is not always what the client sent. */
+  private readonly prompts = new Map<number, Prompt>();
   /** By request, then by TP rank and family. */
   private readonly patches = new Map<number, Patch[][]>();
 
@@ -55,7 +58,7 @@ export class ShadowMemory {
   };
 
   private computedOf(at: Place, pool: DataPool): Computed {
-    return ((this.computed[at.id] ??= {})[pool] ??= { prompts: [], positions: [] });
+    return ((this.computed[at.id] ??= {})[pool] ??= { writers: new PageTable(NO_REQUEST), shifts: new PageTable(0) });
   }
 
   private patchesOf(request: number, at: Place, tpRank: number, family: BufferFamily): Patch[] {
@@ -64,21 +67,17 @@ export class ShadowMemory {
     return (lists[tpRank * this.ledger.factsOf(at).families.length + family.index] ??= []);
   }
 
-  private compute({ at, prompt, rows }: EventOf<"computed">): void {
+  private compute({ at, request, prompt, rows }: EventOf<"computed">): void {
+    this.prompts.set(request, prompt);
     const { pageSize } = this.ledger.factsOf(at);
     for (const { pool, runs, position: first } of rows) {
-      const { prompts, positions } = this.computedOf(at, pool);
+      const { writers, shifts } = this.computedOf(at, pool);
       const size = pool === "full" || pool === "swa" ? pageSize : 1;
       for (let i = 0, position = first; i < runs.length; position += runs[i + 1], i += 2) {
         const end = Math.ceil((runs[i] + runs[i + 1]) / size);
-        while (prompts.length < end) {
-          prompts.push(undefined);
-          positions.push(0);
-        }
-        for (let page = Math.floor(runs[i] / size); page < end; page++) {
-          prompts[page] = prompt;
-          positions[page] = position + page * size - runs[i];
-        }
+        const page = Math.floor(runs[i] / size);
+        writers.upTo(end).fill(request, page, end);
+        shifts.upTo(end).fill(position - runs[i], page, end);
       }
     }
   }
@@ -100,59 +99,28 @@ export class ShadowMemory {
   private paint(event: EventOf<"write-landed">, copy: Copy, rectangle: Rectangle, misplaced: boolean): void {
     const { src, dst } = copy;
     const { srcRow, dstRow, rows } = rectangle;
-    const { prompts, positions } = this.computedOf(event.at, src.pool);
+    const { writers, shifts } = this.computedOf(event.at, src.pool);
     const { owners } = this.ownership.of(event.to, dst.pool);
-    let start = 0;
-    let owner = FREE;
-    let prompt: Prompt | undefined;
-    let position = 0;
-    const flush = (end: number): void => {
-      if (end === start) return;
-      const page = Math.floor((dstRow + start) / dst.rowsPerItem);
-      if (owner !== event.request) this.stray ??= { family: dst, page, owner };
-      if (owner === FREE) return;
-      const { dstLayer: layer, layers } = copy;
-      const { dstColumn: column, bytes } = rectangle;
-      const patch = {
-        row: dstRow + start,
-        rows: end - start,
-        layer,
-        layers,
-        column,
-        bytes,
-        prompt,
-        position,
-        misplaced,
-      };
-      this.patchesOf(owner, event.to, event.toTpRank, dst).push(patch);
-    };
-    const srcSize = src.rowsPerItem;
-    const dstSize = dst.rowsPerItem;
-    let srcPage = Math.floor(srcRow / srcSize);
-    let dstPage = Math.floor(dstRow / dstSize);
-    for (let done = 0; done < rows;) {
-      const known = srcPage < prompts.length;
-      const nextPrompt = known ? prompts[srcPage] : undefined;
-      const nextPosition = (known ? positions[srcPage] : 0) + srcRow + done - srcPage * srcSize;
-      const nextOwner = dstPage < owners.length ? owners[dstPage] : FREE;
-      if (
-        nextOwner !== owner ||
-        nextPrompt !== prompt ||
-        (prompt && nextPosition !== position + done - start)
-      ) {
-        flush(done);
-        start = done;
-        owner = nextOwner;
-        prompt = nextPrompt;
-        position = nextPosition;
+    const { dstLayer: layer, layers } = copy;
+    const { dstColumn: column, bytes } = rectangle;
+    const srcEndPage = Math.ceil((srcRow + rows) / src.rowsPerItem);
+    const dstEndPage = Math.ceil((dstRow + rows) / dst.rowsPerItem);
+    for (let done = 0; done < rows; ) {
+      const srcPage = Math.floor((srcRow + done) / src.rowsPerItem);
+      const dstPage = Math.floor((dstRow + done) / dst.rowsPerItem);
+      const sameSource = shifts.sameUntil(srcPage, writers.sameUntil(srcPage, srcEndPage));
+      const sameOwner = owners.sameUntil(dstPage, dstEndPage);
+      const end = Math.min(rows, sameSource * src.rowsPerItem - srcRow, sameOwner * dst.rowsPerItem - dstRow);
+      const owner = owners.at(dstPage);
+      if (owner !== event.request) this.stray ??= { family: dst, page: dstPage, owner };
+      if (owner !== FREE) {
+        const prompt = this.prompts.get(writers.at(srcPage));
+        const position = shifts.at(srcPage) + srcRow + done;
+        const patch = { row: dstRow + done, rows: end - done, layer, layers, column, bytes, prompt, position, misplaced };
+        this.patchesOf(owner, event.to, event.toTpRank, dst).push(patch);
       }
-      const srcEnd = (srcPage + 1) * srcSize - srcRow;
-      const dstEnd = (dstPage + 1) * dstSize - dstRow;
-      done = Math.min(srcEnd, dstEnd);
-      if (done === srcEnd) srcPage++;
-      if (done === dstEnd) dstPage++;
+      done = end;
     }
-    flush(rows);
   }
 
   /** What was saved had been checked when the request first ran. */

@@ -14,7 +14,10 @@ import type { CommonOptions } from "./common-options.js";
 
 /** Reads FILE arguments into one scenario. Notes go to standard error; errors are thrown. */
 export async function loadScenario(files: readonly string[], options: CommonOptions): Promise<Scenario> {
-  const reading = await loadReading(files, options);
+  return scenarioOf(await loadReading(files, options));
+}
+
+export function scenarioOf(reading: Reading): Scenario {
   for (const problem of reading.problems) {
     if (problem.severity === "note") process.stderr.write(`note: ${printable(formatProblem(problem))}\n`);
   }

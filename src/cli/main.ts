@@ -2,7 +2,12 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { printable } from "../report/printable.js";
+import * as check from "./check.js";
+import * as defects from "./defects.js";
 import { runToExit } from "./exit.js";
+import * as hunt from "./hunt.js";
+import * as replay from "./replay.js";
+import * as run from "./run.js";
 import * as show from "./show.js";
 
 // Commands inherit these settings, so they come first.
@@ -13,6 +18,6 @@ const program = new Command("pdsim")
   .showHelpAfterError("Add --help for the options.")
   .exitOverride();
 
-for (const command of [show]) command.register(program);
+for (const command of [check, run, hunt, replay, show, defects]) command.register(program);
 
 await runToExit(() => program.parseAsync());

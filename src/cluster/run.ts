@@ -25,6 +25,8 @@ const MAX_CANARIES_PER_PAIR = 16;
 export class Run {
   readonly deployment: Deployment;
   readonly load: Load;
+  /** How many tasks have run. */
+  tasks = 0;
   private readonly cluster: SimulatedCluster;
   private readonly client: Client;
   private readonly script: Generator<Wait, void, void>;
@@ -34,7 +36,7 @@ export class Run {
   private patienceUs = 0;
 
   constructor(
-    private readonly scenario: Scenario,
+    readonly scenario: Scenario,
     observers: readonly Observer[],
     options: RunOptions,
   ) {
@@ -71,6 +73,7 @@ export class Run {
       const { nextUs } = kernel;
       if (wait === "settled" ? kernel.pending > 0 && !this.stalledAt(nextUs) : nextUs <= (wait as number)) {
         if (nextUs > limitUs) return false;
+        this.tasks++;
         kernel.step();
         return true;
       }
@@ -132,9 +135,9 @@ export class Run {
     }
 
     if (injector.firedAny) {
+      this.enter("healing");
       cluster.heal();
       yield "settled";
-      this.enter("healed");
       this.sendCanaries();
       yield "settled";
     }

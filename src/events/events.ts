@@ -19,7 +19,7 @@ import type {
 export const NO_REQUEST = -1;
 
 /** The load runs, is given time to settle, idles, has its faults ended, and is followed by canaries. */
-export type Phase = "load" | "settled" | "healed" | "ended";
+export type Phase = "load" | "settled" | "healing" | "ended";
 
 /** What a client or an operator sees. These are cheap and always on. */
 interface OutcomeEvents {

@@ -5,10 +5,14 @@ import type { Observer } from "../events/events.js";
 import { InputError } from "../kernel/errors.js";
 import type { Scenario } from "../scenario/scenario.js";
 
-/** What a library user can add to every run of a search. */
+/** What can be added to every run of a search. */
 export interface Extensions {
   /** Checked as well as pdsim's own. */
   invariants?: readonly Invariant[];
+  /** Called after each run, including those made to blame and to shrink. */
+  onRun?: (examination: Examination) => void;
+  /** Called often during long work. `status` says how far it has got, and is worth calling only when it will be shown. */
+  onProgress?: (status: () => string) => void;
 }
 
 export interface Examination {
@@ -17,11 +21,7 @@ export interface Examination {
 }
 
 /** A run under every invariant, not yet advanced. */
-export function startExamination(
-  scenario: Scenario,
-  extensions: Extensions = {},
-  observers: Observer[] = [],
-): Examination {
+export function startExamination(scenario: Scenario, extensions: Extensions = {}, observers: Observer[] = []): Examination {
   const monitor = new Monitor(extensions.invariants ? [...INVARIANTS, ...extensions.invariants] : INVARIANTS);
   return { monitor, run: createRun(scenario, [...monitor.observers, ...observers]) };
 }
@@ -29,19 +29,30 @@ export function startExamination(
 export function examine(scenario: Scenario, extensions?: Extensions, observers?: Observer[]): Examination {
   const examination = startExamination(scenario, extensions, observers);
   examination.run.finish();
+  extensions?.onRun?.(examination);
   return examination;
 }
 
-/** For scenarios that a search has made up: SGLang would refuse to start some of them. */
-export function tryExamine(scenario: Scenario, extensions?: Extensions): Examination | undefined {
+/** For scenarios that pdsim has made up: SGLang would refuse to start some of them. */
+export function ifValid<T>(act: () => T): T | undefined {
   try {
-    return examine(scenario, extensions);
+    return act();
   } catch (error) {
     if (error instanceof InputError) return undefined;
     throw error;
   }
 }
 
+export function tryExamine(scenario: Scenario, extensions?: Extensions): Examination | undefined {
+  return ifValid(() => examine(scenario, extensions));
+}
+
+/** Stops at the breach, as the rest of the run cannot undo it. */
 export function breaks(scenario: Scenario, invariant: string, extensions?: Extensions): boolean {
-  return tryExamine(scenario, extensions)?.monitor.broke(invariant) ?? false;
+  const examination = ifValid(() => startExamination(scenario, extensions));
+  if (!examination) return false;
+  const { run, monitor } = examination;
+  while (run.step() && (monitor.clean || !monitor.broke(invariant)));
+  extensions?.onRun?.(examination);
+  return monitor.broke(invariant);
 }

@@ -1,5 +1,7 @@
 import type { Fault, RequestSpec, Scenario, ServerSpec } from "../scenario/scenario.js";
 
+const SHORT_LEN = 32;
+
 /** Smaller values to try, boldest first. */
 function* smaller(value: number, least: number): Generator<number> {
   for (let step = value - least; step >= 1; step = Math.floor(step / 2)) {
@@ -59,6 +61,15 @@ function* reduceRequest(request: RequestSpec): Generator<RequestSpec> {
   yield* simplerFaults(request);
 }
 
+/** Runs of short requests are cheap, so this comes first. */
+function* shortenAll(requests: readonly RequestSpec[]): Generator<RequestSpec[]> {
+  for (const key of ["input_len", "output_len"] as const) {
+    if (requests.some((request) => request[key] > SHORT_LEN)) {
+      yield requests.map((request) => ({ ...request, [key]: Math.min(request[key], SHORT_LEN) }));
+    }
+  }
+}
+
 /** Flags that keep a made-up server small, or that say what it is. */
 const KEPT_FLAGS = new Set(["model_path", "max_total_tokens", "max_mamba_cache_size"]);
 const BACKEND_FLAG = "disaggregation_transfer_backend";
@@ -89,6 +100,7 @@ export const REDUCTIONS: readonly {
   deployment: boolean;
   reduce: (scenario: Scenario) => Iterable<Scenario>;
 }[] = [
+  { deployment: false, reduce: (scenario) => withRequests(scenario, shortenAll) },
   { deployment: false, reduce: (scenario) => withRequests(scenario, removals) },
   {
     deployment: false,

@@ -6,15 +6,15 @@ import type { Probe } from "../events/probes.js";
 import { randomStream } from "../kernel/random.js";
 import type { Scenario } from "../scenario/scenario.js";
 import { blame, type Cause } from "./blame.js";
-import { breaks, type Examination, type Extensions, tryExamine } from "./examine.js";
+import { distinct } from "./distinct.js";
+import { breaks, type Extensions, tryExamine } from "./examine.js";
 import { drawSwarm, mutateSwarm, type Swarm } from "./swarm.js";
 import { defectIds, switchedOff, without } from "./switches.js";
 
 /** A violation and its cause, before shrinking. */
 export interface Lead extends Cause {
   readonly invariant: string;
-  /** Tells unexplained violations apart. Empty for the others. */
-  readonly signature: string;
+  readonly message: string;
   /** How many scenarios the search had run. */
   readonly run: number;
 }
@@ -36,7 +36,7 @@ export interface SearchOptions extends Extensions {
   /** The scenarios of one batch, which must carry these switches. */
   arbitrary: (swarm: Swarm, defects: DefectSwitches) => fc.Arbitrary<Scenario | undefined>;
   /** Asked after each scenario. */
-  spent: (examination: Examination) => boolean;
+  spent: () => boolean;
 }
 
 const STEERED_ODDS = 0.5;
@@ -45,10 +45,6 @@ const REVIVAL_ODDS = [0, 0, 0.1];
 const REQUIRED_ODDS = 0.5;
 /** Batches in a row whose every deployment is refused, after which the release is taken to have none. */
 const MOST_BARREN_BATCHES = 200;
-
-function signatureOf({ message }: Violation): string {
-  return message.replace(/^Request \d+(, [^,]*,)?/, "").replace(/\d+/g, "N");
-}
 
 /** One search: swarm, run, blame, switch off what is found, and go on. It depends only on its options. */
 export class Search {
@@ -119,7 +115,7 @@ export class Search {
       result.runs++;
       for (const probe of examination.run.probes) reached.add(probe);
       if (!examination.monitor.clean) this.investigate(scenario, examination.monitor.violations);
-      if (options.spent(examination)) {
+      if (options.spent()) {
         goesOn = false;
         break;
       }
@@ -131,19 +127,12 @@ export class Search {
 
   private investigate(scenario: Scenario, violations: readonly Violation[]): void {
     const { options, result, found } = this;
-    for (const violation of violations) {
-      const { invariant } = violation;
+    for (const { invariant, message } of violations) {
       if (this.isKnown(scenario, invariant)) continue;
       const cause = blame(scenario, invariant, options);
       const { defects } = cause;
-      const improved = defects.filter((id) => defects.length < (found.get(id)?.length ?? Infinity));
-      for (const id of improved) found.set(id, defects);
-      const signature = defects.length === 0 ? signatureOf(violation) : "";
-      const repeated = result.leads.some(
-        (lead) => lead.invariant === invariant && lead.signature === signature,
-      );
-      if (signature ? !repeated : improved.length > 0)
-        result.leads.push({ ...cause, invariant, signature, run: result.runs });
+      for (const id of defects) if (defects.length < (found.get(id)?.length ?? Infinity)) found.set(id, defects);
+      result.leads = distinct([...result.leads, { ...cause, invariant, message, run: result.runs }]);
     }
   }
 

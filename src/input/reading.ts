@@ -34,6 +34,8 @@ export interface ReadOptions {
 export interface Reading {
   scenario: Omit<Scenario, "servers"> & { servers: ReadServer[] };
   problems: Problem[];
+  /** What a saved finding says that its scenario breaks. */
+  invariant?: string;
 }
 
 /** `documents` may be left out when `needsDocuments` says so. */
@@ -42,13 +44,17 @@ export function readSources(given: readonly Source[], options: ReadOptions, docu
   const sources = given.flatMap((source) => problems.attempt(() => cleanSource(source)) ?? []);
   const commands = new Commands(sources, new Map(Object.entries(options.set ?? {})), problems);
   let described: Partial<Scenario> = {};
+  let invariant: string | undefined;
   for (const source of sources) {
     const kind = kindOf(source, sources);
     if (kind === "launch") commands.read(source);
     if (kind === "manifest") commands.read(source, () => documents?.readManifest(source, commands));
     if (kind !== "scenario") continue;
-    const part = problems.attempt(() => documents?.readScenarioFile(source, problems));
-    if (part) described = overlay(described, part, source.name, problems);
+    const read = problems.attempt(() => documents?.readScenarioFile(source, problems));
+    if (!read) continue;
+    const { invariant: named, ...part } = read;
+    invariant ??= named;
+    described = overlay(described, part, source.name, problems);
   }
 
   const sglang = options.sglang ?? described.sglang ?? settleStated("sglang", commands.stated, problems);
@@ -72,7 +78,7 @@ export function readSources(given: readonly Source[], options: ReadOptions, docu
     router: launched.router ? { ...launched.router.spec, ...described.router } : described.router,
     workload: described.workload ?? launched.workload,
   });
-  return { scenario, problems: problems.all };
+  return { scenario, problems: problems.all, ...(invariant && { invariant }) };
 }
 
 /** Every error of a reading as one, a line each. */

@@ -22,10 +22,14 @@ const WARMUP_OUTPUT_LEN = 32;
 /** Segments below this are the tokens of warm-up and health probes. Negative ones belong to a single request. */
 const FIRST_GROUP_SEGMENT = 100;
 
+export function countOf(workload: Workload | undefined): number {
+  return workload?.kind === "random" ? (workload.num_prompts ?? DEFAULT_PROMPTS) : (workload?.requests.length ?? 0);
+}
+
 export function loadOf(workload: Workload | undefined, seed: number): Load {
   const maxConcurrency = workload?.max_concurrency ?? Infinity;
   if (workload?.kind === "random") {
-    const count = workload.num_prompts ?? DEFAULT_PROMPTS;
+    const count = countOf(workload);
     const [first] = randomArrivals(workload, seed, Math.min(count, 1));
     const warmup = Array.from({ length: first ? (workload.warmup_requests ?? 1) : 0 }, (_, i) => ({
       ...first,

@@ -16,6 +16,8 @@ const CLEAR_ACTIONS = new Set(["abort", "fail"]);
 interface Work {
   steps: number;
   busyUs: number;
+  /** When the latest step ends. */
+  endUs: number;
 }
 
 interface Due extends Work {
@@ -43,7 +45,7 @@ export const failurePropagates: Invariant = {
     /** Requests that prefill has failed and whose decode half the router could cancel. */
     const doomed = new Set<number>();
     const cancellable = new Set<number>();
-    const workOf = ({ at }: Stay): Work => (loops[at.loop] ??= { steps: 0, busyUs: 0 });
+    const workOf = ({ at }: Stay): Work => (loops[at.loop] ??= { steps: 0, busyUs: 0, endUs: 0 });
 
     function expect(stay: Stay, { request, timeUs }: Stamp, because: string): void {
       if (stay.open && !dues.has(stay))
@@ -75,16 +77,18 @@ export const failurePropagates: Invariant = {
       const steps = work.steps - due.steps;
       const elapsedUs = event.timeUs - due.sinceUs;
       const stepsAllowed = STEPS + 2 * pollingInterval + STEPS_PER_STAGE * ppSize;
-      if (steps <= stepsAllowed && elapsedUs - (work.busyUs - due.busyUs) <= IDLE_US) return;
+      const idleUs = event.timeUs - Math.max(due.sinceUs, due.endUs) - (work.busyUs - due.busyUs);
+      if (steps <= stepsAllowed && idleUs <= IDLE_US) return;
       const late = steps > stepsAllowed ? `${steps} steps` : `${toSeconds(elapsedUs).toFixed(0)} s`;
       const what = `was still there ${late} after ${due.because}`;
       report({ event, at: stay.at, request: due.request, outcome: "delay", what });
     }
 
     return {
-      step({ loop, durationUs }) {
-        const work = (loops[loop] ??= { steps: 0, busyUs: 0 });
+      step({ loop, durationUs, endUs }) {
+        const work = (loops[loop] ??= { steps: 0, busyUs: 0, endUs: 0 });
         work.steps++;
+        work.endUs = endUs;
         work.busyUs += durationUs;
       },
       dispatched: ({ request, cancels }) => cancels && cancellable.add(request),

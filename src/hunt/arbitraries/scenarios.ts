@@ -1,10 +1,12 @@
 import fc from "fast-check";
-import { InputError } from "../../kernel/errors.js";
 import { resolve } from "../../scenario/resolve.js";
 import type { Scenario } from "../../scenario/scenario.js";
+import { ifValid } from "../examine.js";
 import type { Swarm } from "../swarm.js";
 import { deploymentArbitrary } from "./deployments.js";
 import { loadArbitrary, scaleOf } from "./loads.js";
+
+const AMPLE_MEMORY = { before_weights_gib: 80, after_weights_gib: 80 };
 
 /** Whole scenarios on the release that `base` names. A deployment that SGLang would not start with gives undefined. */
 export function scenarioArbitrary(
@@ -12,13 +14,10 @@ export function scenarioArbitrary(
   base: Omit<Scenario, "servers">,
 ): fc.Arbitrary<Scenario | undefined> {
   return fc.tuple(deploymentArbitrary(swarm), loadArbitrary(swarm)).map(([servers, addLoad]) => {
-    const deployment = { ...base, ...servers };
-    try {
-      return addLoad(deployment, scaleOf(resolve(deployment)));
-    } catch (error) {
-      if (error instanceof InputError) return undefined;
-      throw error;
-    }
+    const deployment = { ...servers, ...base };
+    // A real model is given room, whatever TP size is drawn.
+    if (base.model) deployment.servers = deployment.servers.map((server) => ({ ...server, memory: AMPLE_MEMORY }));
+    return ifValid(() => addLoad(deployment, scaleOf(resolve(deployment))));
   });
 }
 

@@ -13,8 +13,9 @@ import { validate } from "./validate.js";
 import { isRecord, type Parsed, parseDocument } from "./yaml.js";
 
 /** Reads a scenario, or part of one, from YAML or JSON. A saved finding reads as its scenario. */
-export function readScenarioFile(source: Source, problems: Problems): Partial<Scenario> | undefined {
-  const parsed = unwrapFinding(parseDocument(source));
+export function readScenarioFile(source: Source, problems: Problems): (Partial<Scenario> & { invariant?: string }) | undefined {
+  const document = parseDocument(source);
+  const parsed = unwrapFinding(document);
   const scenario = validate(scenarioFileSchema, parsed, problems);
   if (!scenario) return undefined;
   const { locate } = parsed;
@@ -25,7 +26,8 @@ export function readScenarioFile(source: Source, problems: Problems): Partial<Sc
   const servers = scenario.servers?.map((server, i) =>
     normaliseServer(server, (path, part) => locate(["servers", i, ...path], part), problems),
   );
-  return servers ? { ...scenario, servers } : scenario;
+  const invariant = isRecord(document.value) ? document.value.invariant : undefined;
+  return { ...scenario, ...(servers && { servers }), ...(typeof invariant === "string" && { invariant }) };
 }
 
 function unwrapFinding(parsed: Parsed): Parsed {

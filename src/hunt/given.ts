@@ -1,0 +1,106 @@
+import type { Violation } from "../checks/monitor.js";
+import type { Observer } from "../events/events.js";
+import type { Failure } from "../events/facts.js";
+import { toSeconds } from "../kernel/time.js";
+import type { RequestSpec, Scenario } from "../scenario/scenario.js";
+import { countOf, loadOf } from "../workload/requests.js";
+import { blameAll } from "./blame.js";
+import { breaks, examine, type Extensions } from "./examine.js";
+import { type Finding, findingOf } from "./finding.js";
+import { metered } from "./meter.js";
+import { smallestScenario } from "./polish.js";
+
+/** How the client's requests ended. */
+export class Tally {
+  completed = 0;
+  /** Hung up by a scripted abort, which is not the servers' failure. */
+  aborted = 0;
+  firstFailure: Failure | undefined;
+  warmedUp = false;
+  crashed = false;
+  readonly requests: number;
+
+  constructor({ workload }: Scenario, private readonly onProgress?: Extensions["onProgress"]) {
+    this.requests = countOf(workload);
+  }
+
+  /** Requests that failed, never finished, or were never sent because a server had crashed. */
+  get failed(): number {
+    return this.requests - this.completed - this.aborted;
+  }
+
+  private readonly status = (): string => `${this.completed} of ${this.requests} requests completed`;
+
+  readonly observer: Observer = {
+    phase: () => (this.warmedUp = true),
+    crashed: () => (this.crashed = true),
+    completed: ({ kind, failure }) => {
+      if (kind !== "client") return;
+      this.onProgress?.(this.status);
+      if (!failure) this.completed++;
+      else if (failure.kind === "abort") this.aborted++;
+      else this.firstFailure ??= failure;
+    },
+  };
+}
+
+/** A scenario as the user gave it, run under every invariant. */
+export interface GivenRun {
+  readonly scenario: Scenario;
+  readonly violations: readonly Violation[];
+  readonly tally: Tally;
+  /** When each request really left, by label. A limit on concurrency makes that later than planned. */
+  readonly sentUs: ReadonlyMap<number, number>;
+}
+
+export function runGiven(scenario: Scenario, extensions: Extensions, observers: Observer[] = []): GivenRun {
+  const tally = new Tally(scenario, extensions.onProgress);
+  const sentUs = new Map<number, number>();
+  const recorder: Observer = {
+    sent: ({ kind, label, attempt, timeUs }) => kind !== "canary" && attempt === 1 && sentUs.set(label, timeUs),
+  };
+  const { monitor } = examine(scenario, extensions, [tally.observer, recorder, ...observers]);
+  return { scenario, violations: monitor.violations, tally, sentUs };
+}
+
+/** The requests that were sent, as a list from which any can be deleted. */
+function scripted({ scenario, sentUs }: GivenRun): RequestSpec[] {
+  const { warmup, arrivals } = loadOf(scenario.workload, scenario.seed ?? 0);
+  const [startUs = 0] = sentUs.values();
+  const requests: RequestSpec[] = [];
+  for (const request of [...warmup, ...{ [Symbol.iterator]: () => arrivals }]) {
+    const timeUs = sentUs.get(request.id);
+    if (timeUs === undefined) continue;
+    const defined = Object.entries({ ...request, at_s: toSeconds(timeUs - startUs) }).filter(([, value]) => value !== undefined);
+    requests.push(Object.fromEntries(defined) as unknown as RequestSpec);
+  }
+  return requests;
+}
+
+/** The shortest start of the load that still breaks the invariant, to within a factor of four. */
+function shortestStart(given: GivenRun, requests: readonly RequestSpec[], invariant: string, extensions: Extensions): Scenario {
+  for (let count = 1; count < 4 * requests.length; count *= 4) {
+    const start: Scenario = { ...given.scenario, workload: { kind: "requests", requests: requests.slice(0, count) } };
+    if (breaks(start, invariant, extensions)) return start;
+  }
+  return given.scenario;
+}
+
+/** Enough to shrink a report's load, and a fraction of a second. */
+const SHRINK_WORK = 400_000;
+
+/** A finding for each cause of each violation. Times and request numbers are those of the given run. */
+export function explain(given: GivenRun, extensions: Extensions): Finding[] {
+  const requests = given.violations.length > 0 ? scripted(given) : [];
+  return given.violations.flatMap((violation) => {
+    const { invariant } = violation;
+    const start = shortestStart(given, requests, invariant, extensions);
+    const causes = blameAll(start, invariant, extensions);
+    return causes.map((cause) => {
+      const options = { ...metered(SHRINK_WORK, extensions), defects: given.scenario.defects, fixedDeployment: true };
+      // The run has one violation of an invariant on record. Where there are several causes, each has its own.
+      const shown = causes.length === 1 ? violation : examine(cause.scenario, extensions).monitor.violationOf(invariant);
+      return findingOf(shown, cause.defects, smallestScenario(cause, invariant, options), true);
+    });
+  });
+}

@@ -1,0 +1,20 @@
+import { type HuntSpec, type HuntTask, performTask, type TaskResult } from "../hunt/hunt.js";
+
+export interface Assignment {
+  spec: HuntSpec;
+  task: HuntTask;
+  /** Shared between threads: see STOPPED and SEARCHED. */
+  signals: Int32Array;
+}
+
+/** Non-zero once the search is to end. */
+export const STOPPED = 0;
+/** Scenarios searched so far, by all threads. */
+export const SEARCHED = 1;
+
+export default function work({ spec, task, signals }: Assignment): TaskResult {
+  return performTask(spec, task, () => {
+    Atomics.add(signals, SEARCHED, 1);
+    return Atomics.load(signals, STOPPED) !== 0;
+  });
+}
