@@ -16,12 +16,12 @@ const HTTP_US = 500;
 const MAX_ATTEMPTS = 5;
 const BACKOFF_US = 50_000;
 const BACKOFF_GROWTH = 1.5;
-/** Rooms are drawn below this, which keeps them exact in a double and makes repeats negligible. */
-const ROOMS = 2 ** 50;
+/** A room is two draws below this: one draw has only 32 bits, and 50 stay exact in a double. */
+const HALF_ROOM = 2 ** 25;
 const SIDES = ["prefill", "decode"] as const;
 
 function drawRoom(random: Random): number {
-  return 1 + Math.floor(random() * ROOMS);
+  return 1 + Math.floor(random() * HALF_ROOM) * HALF_ROOM + Math.floor(random() * HALF_ROOM);
 }
 
 /** The front end: picks a worker of each role, posts the request to both, and waits for both. */
@@ -88,7 +88,7 @@ export class Router {
       for (const { id } of requests) this.attempts.delete(id);
       this.close(attempt, failures.decode ?? this.statusOf(attempt, "prefill"));
     } else if (side === "prefill" && this.statusOf(attempt, side) && this.isSglang) {
-      if (!upstreams.decode.worker.config.behaviour.router.cancelsDecode) return;
+      if (!upstreams.decode.worker.config.behaviour.router.cancelsDecode || attempt.partlyPrefilled) return;
       this.cluster.tracer.probe("router-cancelled");
       attempt.cancelled = true;
       this.cluster.kernel.after(HTTP_US, () => attempt.abort("decode"));
@@ -140,7 +140,7 @@ export class Router {
         prefill: prefill.worker.worker,
         decode: decode.worker.worker,
         room: sample.room,
-        cancels: this.isSglang && spec.stream === false,
+        cancels: this.isSglang && spec.stream === false && requests.length === 1,
       });
     }
     for (const upstream of [prefill, decode]) {
@@ -195,7 +195,7 @@ export class Router {
       const shared = upstream.worker.config.behaviour.router.chargesBothWorkers;
       if (this.isSglang) upstream.recordOutcome(!(shared ? serverError : isServerError(side)));
     }
-    this.respond(call, attempt.requests[0].id, failure, serverError && failure !== ABORTED, attempt);
+    this.respond(call, attempt.id, failure, serverError && failure !== ABORTED, attempt);
   }
 
   private respond(
