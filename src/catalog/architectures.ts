@@ -6,6 +6,8 @@ export interface Architecture {
   layout: Layout;
   /** The first SGLang version that loads it, when that is after the oldest modelled release. */
   since?: string;
+  /** Full-attention layers of its own that EAGLE or NEXTN drafts with. Absent where pdsim models none. */
+  draft_layers?: number;
   /** Values that Transformers supplies when the file omits them. */
   defaults?: Record<string, unknown>;
   /** SGLang's window leaves out the current token, so it is one less than the config's. */

@@ -48,7 +48,7 @@ export class ShadowMemory {
   ) {}
 
   readonly observer: Observer = {
-    computed: (event) => this.compute(event),
+    computed: (event) => (event.at.side === "prefill" ? this.compute(event) : this.overwrite(event)),
     "write-landed": (event) => this.land(event),
     restored: (event) => this.restore(event),
     read: (event) => this.read(event),
@@ -58,7 +58,10 @@ export class ShadowMemory {
   };
 
   private computedOf(at: Place, pool: DataPool): Computed {
-    return ((this.computed[at.id] ??= {})[pool] ??= { writers: new PageTable(NO_REQUEST), shifts: new PageTable(0) });
+    return ((this.computed[at.id] ??= {})[pool] ??= {
+      writers: new PageTable(NO_REQUEST),
+      shifts: new PageTable(0),
+    });
   }
 
   private patchesOf(request: number, at: Place, tpRank: number, family: BufferFamily): Patch[] {
@@ -78,6 +81,29 @@ export class ShadowMemory {
         const page = Math.floor(runs[i] / size);
         writers.upTo(end).fill(request, page, end);
         shifts.upTo(end).fill(position - runs[i], page, end);
+      }
+    }
+  }
+
+  /** A decode step writes to the rows that it was launched with, whoever holds them by the time it ends. */
+  private overwrite({ at, prompt, rows }: EventOf<"computed">): void {
+    const { tpSize, families } = this.ledger.factsOf(at);
+    for (const written of rows) {
+      const { owners } = this.ownership.of(at, written.pool);
+      for (const family of families.filter(({ pool }) => pool === written.pool)) {
+        const { firstLayer: layer, layers, rowBytes: bytes, rowsPerItem } = family;
+        const whole = { rows: 1, layer, layers, column: 0, bytes, prompt, misplaced: false };
+        for (const [first, end, position] of sortRuns(written)) {
+          for (let row = first; row < end; row++) {
+            const owner = owners.at(Math.floor(row / rowsPerItem)) ?? FREE;
+            for (let tpRank = 0; owner !== FREE && tpRank < tpSize; tpRank++)
+              this.patchesOf(owner, at, tpRank, family).push({
+                ...whole,
+                row,
+                position: position + row - first,
+              });
+          }
+        }
       }
     }
   }
@@ -105,7 +131,7 @@ export class ShadowMemory {
     const { dstColumn: column, bytes } = rectangle;
     const srcEndPage = Math.ceil((srcRow + rows) / src.rowsPerItem);
     const dstEndPage = Math.ceil((dstRow + rows) / dst.rowsPerItem);
-    for (let done = 0; done < rows; ) {
+    for (let done = 0; done < rows;) {
       const srcPage = Math.floor((srcRow + done) / src.rowsPerItem);
       const dstPage = Math.floor((dstRow + done) / dst.rowsPerItem);
       const sameSource = shifts.sameUntil(srcPage, writers.sameUntil(srcPage, srcEndPage));
@@ -116,7 +142,17 @@ export class ShadowMemory {
       if (owner !== FREE) {
         const prompt = this.prompts.get(writers.at(srcPage));
         const position = shifts.at(srcPage) + srcRow + done;
-        const patch = { row: dstRow + done, rows: end - done, layer, layers, column, bytes, prompt, position, misplaced };
+        const patch = {
+          row: dstRow + done,
+          rows: end - done,
+          layer,
+          layers,
+          column,
+          bytes,
+          prompt,
+          position,
+          misplaced,
+        };
         this.patchesOf(owner, event.to, event.toTpRank, dst).push(patch);
       }
       done = end;

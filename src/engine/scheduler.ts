@@ -30,6 +30,7 @@ export abstract class Scheduler {
   readonly load: RankLoad = { requests: 0, newTokens: 0, contextTokens: 0, attentionPairs: 0 };
   private arrivals = 0;
   private checkedAt = 0;
+  private droppedProbe = false;
 
   constructor(readonly rank: Rank) {}
 
@@ -65,7 +66,7 @@ export abstract class Scheduler {
       } else if (request.kind !== "probe" || !this.busy) {
         this.announce(request);
         this.add(request);
-      }
+      } else this.droppedProbe = true;
     }
     rank.current = NO_REQUEST;
   }
@@ -100,6 +101,12 @@ export abstract class Scheduler {
     req.prompt = ONE_TOKEN;
     req.toFinish = failure;
     return undefined;
+  }
+
+  /** `on_idle`, for a pass with no batch. It lets a scheduler that is stuck pass its health checks. */
+  protected answerDroppedProbe(): void {
+    if (this.droppedProbe && this.rank.behaviour.idleAnswersProbes) this.rank.output.progress();
+    this.droppedProbe = false;
   }
 
   /** `self_check_during_idle`, for a caller that has found its queues empty. */

@@ -10,6 +10,7 @@ const FEATURE_ODDS = {
   "unequal-tp": 0.2,
   dp: 0.2,
   pp: 0.2,
+  speculation: 0.15,
   workers: 0.25,
   "unequal-pools": 0.3,
   "unequal-settings": 0.08,

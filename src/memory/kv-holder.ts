@@ -6,7 +6,7 @@ export const NO_SLOT = -1;
 
 /** The part of a request that memory reads and writes. */
 export class KvHolder {
-  /** Its row of `req_to_token`: the token slot of each position held. The length is the committed length. */
+  /** Its row of `req_to_token`: the token slot of each position held. Only draft slots lie beyond the committed length. */
   row: Span = new Span();
   requestSlot: number = NO_SLOT;
   mambaSlot: number = NO_SLOT;

@@ -1,6 +1,6 @@
 import type { MemoryBehaviour } from "../catalog/behaviour/memory.js";
 import { assert, SglangError } from "../kernel/errors.js";
-import { floorToPage } from "../kernel/pages.js";
+import { ceilToPage, floorToPage } from "../kernel/pages.js";
 import { census, idleLeak, outOfMemory, type PoolCensus, shortage } from "./accounting.js";
 import { totalTokens } from "./allocator/allocator.js";
 import { MambaRadixCache } from "./cache/mamba-radix-cache.js";
@@ -121,6 +121,7 @@ export class KvMemory {
         ? hybrid.allocWithTail(req, tokens, this.preAllocSwaTokens(tokens))
         : allocator.allocExtend([req], [tokens]);
     if (!fits) throw preAllocError("KV cache", shortage(this.pools, tokens));
+    req.swaEvictedLen = tokens - this.preAllocSwaTokens(tokens);
   }
 
   /** `_swa_tail_len`: the SWA tokens that `preAlloc` takes for a row of `tokens`, before rounding up to pages. */
@@ -138,6 +139,24 @@ export class KvMemory {
   /** `alloc_for_decode`, less its `maybe_evict_swa`. Decode has no tree to evict from. */
   allocForDecode(reqs: readonly KvHolder[]): void {
     if (!this.pools.allocator.allocDecode(reqs)) throw outOfMemory(this.pools, "decode", reqs.length);
+  }
+
+  /** The tokens, in whole pages, that growing each row by its entry in `extendLens` would take. */
+  tokensForDrafts(reqs: readonly KvHolder[], extendLens: readonly number[]): number {
+    const { full } = this.pools;
+    return full.pagesToExtend(reqs, extendLens) * full.pageSize;
+  }
+
+  /** Slots for draft tokens, beyond each request's committed length. */
+  allocForDrafts(reqs: readonly KvHolder[], extendLens: readonly number[]): void {
+    if (!this.pools.allocator.allocExtend(reqs, extendLens))
+      throw outOfMemory(this.pools, "decode", totalTokens(extendLens));
+  }
+
+  /** Cuts a row back to `committedLen`. Slots in its last page are dropped without being freed, so they stay mapped. */
+  dropDrafts(req: KvHolder, committedLen: number): void {
+    this.pools.allocator.free(req.row.slice(ceilToPage(committedLen, this.config.pageSize)), req.id);
+    req.row = req.row.slice(0, committedLen);
   }
 
   /** `_evict_swa`: frees the SWA pages that have left the window ending at `preLen`. */

@@ -1,5 +1,6 @@
 import type { Launch } from "./launch.js";
 import { LIMITS } from "./limits.js";
+import { overlapUnderSpeculation } from "./speculation.js";
 
 /** Settings that the model and the attention backend decide between them. */
 export interface AttentionArgs {
@@ -45,7 +46,7 @@ export function resolveAttention(launch: Launch): AttentionArgs {
     pageSize,
     kvCacheDtype: args.kvCacheDtype,
     radixCache: args.radixCache && role !== "decode",
-    overlap: args.overlap && (flags.number("pp_size") ?? 1) === 1,
+    overlap: overlapUnderSpeculation(launch, args.overlap) && (flags.number("pp_size") ?? 1) === 1,
     mambaExtraBuffer: args.mambaExtraBuffer,
   };
 }
@@ -91,6 +92,15 @@ function applyMambaRules(launch: Launch, args: Draft): void {
     asksForBuffer || (mambaStrategy === "extra-buffer" && strategy === "auto" && wantsBuffer);
   if (args.mambaExtraBuffer) return;
 
+  if (mambaStrategy !== "extra-buffer" && flags.has("speculative_algorithm")) {
+    // On ROCm the releases that correct the page size drop the cache too, instead of refusing.
+    args.radixCache = launch.gpu.family !== "cdna" || mambaStrategy === "no-buffer";
+    if (!args.radixCache) return;
+    flags.refuse(
+      "speculative_algorithm",
+      "a Mamba radix cache needs the extra buffer for it. Add --disable-radix-cache or --mamba-scheduler-strategy extra_buffer.",
+    );
+  }
   if (mambaStrategy === "extra-buffer" && args.overlap) {
     flags.refuse(
       MAMBA_STRATEGY_FLAGS,

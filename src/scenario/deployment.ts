@@ -53,6 +53,19 @@ export interface BufferShape {
   blockBytes: number[];
   /** SGLang's `state_dim_per_tensor`, for Mamba state. */
   sliceDim?: number;
+  /** It belongs to the draft model, whose pool shares the target's indices. */
+  draft?: boolean;
+}
+
+/** EAGLE with the model's own draft layer, and one candidate a step. */
+export interface Speculation {
+  /** `--speculative-num-draft-tokens`: those that one step verifies. */
+  draftTokens: number;
+  draftLayers: number;
+  /** The mean number of tokens that a step gives each request. */
+  acceptLength: number;
+  /** Slots of rejected drafts stay with the request (SGLang's V2 worker), instead of being freed after each step. */
+  keepsSlots: boolean;
 }
 
 /** Parameters of one group that one rank holds. */
@@ -132,6 +145,10 @@ export interface ServerConfig {
   auxBuffers: BufferShape[];
 
   overlap: boolean;
+  /** Page indices reach the host, and so the other side, only once the batch in flight has ended. */
+  waitsForBatchInFlight: boolean;
+  /** Undefined when it is off, or of a kind that is not modelled. */
+  speculation: Speculation | undefined;
   radixCache: boolean;
   /** Infinity when chunking is off. */
   chunkedPrefillSize: number;

@@ -60,6 +60,20 @@ function hasWindowPool({ model, flags, behaviour }: Launch): boolean {
 }
 
 export function geometryOf(launch: Launch, args: ServerArgs): Geometry {
+  const target = targetGeometry(launch, args);
+  if (!args.speculation) return target;
+  // A draft layer is shaped like a full-attention one, and its buffers are registered after the target's.
+  const layers = args.speculation.draftLayers;
+  const withDraft = (rows: Row[]): Row[] => [
+    ...rows,
+    ...rows.filter(({ pool }) => pool === "full").map((shape) => ({ ...shape, layers, draft: true })),
+  ];
+  const budgeted = launch.behaviour.sizing.budgetsDraftLayers ? layers : 0;
+  const cellBytes = target.cellBytes + (target.cellBytes / target.kv[0].layers) * budgeted;
+  return { ...target, kv: withDraft(target.kv), state: withDraft(target.state), cellBytes };
+}
+
+function targetGeometry(launch: Launch, args: ServerArgs): Geometry {
   const { model, behaviour } = launch;
   if (model.mla) return latentGeometry(launch, args, model.mla);
   const swa = model.swa && hasWindowPool(launch) ? model.swa : undefined;

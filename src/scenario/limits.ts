@@ -2,6 +2,7 @@
 export const LIMITS = {
   workers: 4096,
   ranksPerWorker: 1024,
+  draftSteps: 64,
   pageSize: 65_536,
   poolTokens: 2 ** 28,
   /** Request slots and Mamba slots, each. */

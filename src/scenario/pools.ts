@@ -33,13 +33,20 @@ export function sizePools(
   if (activeVision(launch)) restGib -= sizing.visionCacheMib / 1024;
 
   const hasMamba = geometry.mambaBytes > 0;
+  // Verifying keeps a Mamba state for every draft token of every running request.
+  const draftGib = ((args.speculation?.draftTokens ?? 0) * geometry.mambaBytes) / GIB;
+  const limit = args.requestLimit ?? 0;
+  if (sizing.mambaDraftStates === "given-limit") restGib -= limit * draftGib;
   const maxMambaCacheSize = hasMamba ? budgetMambaSlots(launch, args, geometry, restGib) : 0;
-  restGib -= ((maxMambaCacheSize + (sizing.budgetsMambaPadding ? 1 : 0)) * geometry.mambaBytes) / GIB;
+  const mambaLimit = hasMamba ? Math.floor(maxMambaCacheSize / mambaSlotsPerRequest(args)) : Infinity;
+  const padding = sizing.budgetsMambaPadding ? 1 : 0;
+  if (sizing.mambaDraftStates === "capped-limit")
+    restGib -= (Math.min(limit, mambaLimit) + padding) * draftGib;
+  restGib -= ((maxMambaCacheSize + padding) * geometry.mambaBytes) / GIB;
 
   const [maxTotalNumTokens, swaTokens] = tokenPools(launch, args, geometry, Math.trunc(restGib * GIB));
   if (maxTotalNumTokens <= 0) return "not_enough_memory";
 
-  const mambaLimit = hasMamba ? Math.floor(maxMambaCacheSize / mambaSlotsPerRequest(args)) : Infinity;
   const maxRunningRequests = Math.min(requestLimit(launch, args, maxTotalNumTokens), mambaLimit);
   if (maxRunningRequests <= 0) return "no_request_slots";
 
@@ -70,8 +77,11 @@ function budgetMambaSlots(
   if (given !== undefined) return Math.floor(given / args.parallel.attnDpSize);
   if (!args.attention.radixCache && args.requestLimit !== undefined) return args.requestLimit;
   const ratio = flags.number("mamba_full_memory_ratio", 0) ?? 0.9;
-  const slots = Math.floor((((restGib * ratio) / (1 + ratio)) * GIB) / mambaBytes);
-  return Math.max(0, behaviour.sizing.budgetsMambaPadding ? slots - 1 : slots);
+  const { mambaDraftStates, budgetsMambaPadding } = behaviour.sizing;
+  const drafts = mambaDraftStates === "capped-limit" ? (args.speculation?.draftTokens ?? 0) : 0;
+  const states =
+    (((restGib * ratio) / (1 + ratio)) * GIB) / mambaBytes - (budgetsMambaPadding ? 1 + drafts : 0);
+  return Math.max(0, Math.floor(states / (1 + drafts / mambaSlotsPerRequest(args))));
 }
 
 /** A radix cache needs room for saved states beside each running one. */
@@ -126,7 +136,10 @@ function windowTokensFor(
   requests: number,
 ): number {
   const { pageSize, overlap } = args.attention;
-  const running = requests * (slidingWindow + launch.behaviour.sizing.swaTrailingTokens + 2 * pageSize);
+  const drafts = args.speculation?.draftTokens;
+  const trailing = launch.behaviour.sizing.swaTrailingTokens * (drafts ?? 1) + pageSize;
+  const stepTokens = drafts && overlap ? 2 * drafts : ceilToPage(drafts ?? 1, pageSize);
+  const running = requests * (slidingWindow + trailing + stepTokens);
   const arriving =
     launch.role === "decode"
       ? (slidingWindow + pageSize) * extraRequestSlots(launch, args, requests)
@@ -164,7 +177,7 @@ function extraRequestSlots(
 
 /** Gives rows their pool's size. Token and Mamba pools have one item of padding, at index 0. */
 export function buffersOf(rows: readonly Row[], pools: Pools, pageSize: number): BufferShape[] {
-  return rows.map(({ part, pool, layers, rowBytes, shards, blockBytes, sliceDim }) => {
+  return rows.map(({ part, pool, layers, rowBytes, shards, blockBytes, sliceDim, draft }) => {
     const isPaged = pool === "full" || pool === "swa";
     const tokens = pool === "swa" ? pools.swaTokens : pools.maxTotalNumTokens;
     const slots = pool === "mamba" ? pools.mambaSlots + 1 : pools.metadataSlots;
@@ -179,6 +192,7 @@ export function buffersOf(rows: readonly Row[], pools: Pools, pageSize: number):
       shards,
       blockBytes,
       sliceDim,
+      draft,
     };
   });
 }

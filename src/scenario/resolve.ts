@@ -6,6 +6,7 @@ import { type Launch, launchOf, type Site, siteOf } from "./launch.js";
 import { LIMITS } from "./limits.js";
 import type { Role, RouterSpec, Scenario, ServerSpec } from "./scenario.js";
 import { configure } from "./server-config.js";
+import { unmodelledSpeculation } from "./speculation.js";
 
 export { describeServer } from "./describe.js";
 export { pin } from "./pin.js";
@@ -81,8 +82,12 @@ function routerOf(router: RouterSpec = {}): RouterConfig {
   };
 }
 
-function unmodelledIn({ flags, env, model, role }: Launch, config: ServerConfig): Unmodelled[] {
+function unmodelledIn(launch: Launch, config: ServerConfig): Unmodelled[] {
+  const { flags, env, model, role } = launch;
   const entries = flags.unmodelled.concat(env.unmodelled);
+  const speculation = unmodelledSpeculation(launch);
+  if (speculation)
+    entries.push({ feature: `${speculation} on ${role}`, replaces: ["sizing", "memory", "scheduling"] });
   if (role === "decode" && config.ppSize > 1) {
     entries.push({ feature: `--pp-size ${config.ppSize} on decode`, replaces: ["scheduling", "transfer"] });
   }
@@ -109,6 +114,13 @@ function unmodelledAround({ router, workload }: Scenario, servers: readonly Serv
       replaces: ["transfer"],
     });
   }
+  const drafting = servers.find(({ speculation }) => speculation);
+  if (drafting && servers.some(({ speculation }) => !speculation)) {
+    entries.push({
+      feature: `speculative decoding on ${drafting.role} and not on every server`,
+      replaces: ["transfer"],
+    });
+  }
   for (const option of router?.unmodelled ?? [])
     entries.push({ feature: `${option} on the router`, replaces: [] });
   if (workload && "unmodelled" in workload) {
@@ -132,11 +144,19 @@ function siteAssumptions({ scenario, release, gpu }: Site): string[] {
   return assumptions;
 }
 
-function serverAssumptions({ env }: Launch, { role, memory }: ServerConfig): string[] {
-  if (!memory.estimated) return env.assumptions;
-  return [
-    `Free memory on ${role} is estimated: ${memory.beforeWeightsGib} GiB a rank before the weights load, ` +
-      `${memory.afterWeightsGib} GiB after.`,
-    ...env.assumptions,
-  ];
+function serverAssumptions({ env }: Launch, { role, memory, speculation }: ServerConfig): string[] {
+  const assumptions: string[] = [];
+  if (memory.estimated) {
+    assumptions.push(
+      `Free memory on ${role} is estimated: ${memory.beforeWeightsGib} GiB a rank before the weights load, ` +
+        `${memory.afterWeightsGib} GiB after.`,
+    );
+  }
+  if (speculation && role === "decode") {
+    assumptions.push(
+      `A speculative step is taken to yield ${speculation.acceptLength} of its ${speculation.draftTokens} tokens; ` +
+        "SGLANG_SIMULATE_ACC_LEN names another figure.",
+    );
+  }
+  return assumptions.concat(env.assumptions);
 }

@@ -1,13 +1,15 @@
 import { type AttentionArgs, resolveAttention } from "./attention.js";
-import type { ServerConfig } from "./deployment.js";
+import type { ServerConfig, Speculation } from "./deployment.js";
 import type { Launch } from "./launch.js";
 import { defaultMemFraction, memoryTier } from "./mem-fraction.js";
 import { type Parallelism, resolveParallelism } from "./parallelism.js";
+import { resolveSpeculation } from "./speculation.js";
 
 /** A server's flags once SGLang has applied its defaults, before the model loads. */
 export interface ServerArgs {
   parallel: Parallelism;
   attention: AttentionArgs;
+  speculation: Speculation | undefined;
   contextLen: number;
   memFractionStatic: number;
   /** Per DP rank. Not positive when chunking is off. */
@@ -38,6 +40,7 @@ export function resolveArgs(launch: Launch): ServerArgs {
   return {
     parallel,
     attention,
+    speculation: resolveSpeculation(launch, attention.overlap),
     contextLen,
     // AITER's workspace grows with the context, and SGLang makes room for it even in an explicit fraction.
     memFractionStatic: attention.backend === "aiter" && contextLen > 8192 ? fraction * 0.85 : fraction,

@@ -73,6 +73,8 @@ export function configure(launch: Launch): ServerConfig {
     auxBuffers: buffersOf(METADATA_ROWS, pools, pageSize),
 
     overlap: attention.overlap,
+    waitsForBatchInFlight: waitsForBatchInFlight(launch, args),
+    speculation: args.speculation,
     radixCache: attention.radixCache,
     chunkedPrefillSize: args.chunkedPrefillSize > 0 ? args.chunkedPrefillSize : Infinity,
     maxPrefillTokens: args.maxPrefillTokens,
@@ -93,6 +95,13 @@ export function configure(launch: Launch): ServerConfig {
   };
   checkPools(launch, config, geometry);
   return config;
+}
+
+/** `_apply_war_barrier` orders the scheduler's stream behind the batch, and with it every copy of indices to the host. */
+function waitsForBatchInFlight({ role, gpu, traits, behaviour }: Launch, { cudaGraph }: ServerArgs): boolean {
+  const { warBarrier } = behaviour.sizing;
+  if (warBarrier === "none" || traits.device !== "cuda" || gpu.family === "cdna") return false;
+  return warBarrier === "whole-batch" || role === "prefill" || !cudaGraph;
 }
 
 /** The NPU's `ReshapeAndCache` operator takes 32-bit indices. Its MLA pool writes by another operator. */

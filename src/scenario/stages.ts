@@ -4,7 +4,6 @@ import type { BufferShape, ServerConfig } from "./deployment.js";
 export interface StageShape extends BufferShape {
   /** Counted within the layers of the shape's own kind. */
   firstLayer?: number;
-  draft?: boolean;
 }
 
 /** The buffers of one pipeline stage. */

@@ -41,6 +41,9 @@ export class StepTimer {
   private readonly sharedCommUsPerToken: number;
   /** A batch passes through the pipeline stages in turn. */
   private readonly stages: number;
+  /** What the draft layers add to a step: one pass for a prompt, one for each draft token when decoding. */
+  private readonly extendScale: number;
+  private readonly decodeScale: number;
   private readonly fixedUs: number;
   private readonly extendFloorUs: number;
   private readonly decodeFloorUs: number;
@@ -58,6 +61,9 @@ export class StepTimer {
     this.bounded = bounded;
     this.activeShare = moe ? moe.active / moe.experts : 1;
     this.stages = config.ppSize;
+    const { draftLayers = 0, draftTokens = 0 } = config.speculation ?? {};
+    this.extendScale = 1 + draftLayers / layers;
+    this.decodeScale = 1 + (draftLayers * draftTokens) / layers;
     // A Mamba state is read and written back whole.
     const stateBytes = config.stateType === "mamba" ? totalRowBytes(config.stateBuffers) : 0;
     this.stateUsPerRequest = 2 * stateBytes * this.stages * usPerByte(gpu);
@@ -98,7 +104,8 @@ export class StepTimer {
       this.stages * feedForwardUs +
       tokens * this.sharedCommUsPerToken +
       Math.max(head.readUs, requests * head.usPerToken);
-    return Math.ceil(Math.max(deviceUs, isDecode ? this.decodeFloorUs : this.extendFloorUs));
+    const targetUs = Math.max(deviceUs, isDecode ? this.decodeFloorUs : this.extendFloorUs);
+    return Math.ceil(targetUs * (isDecode ? this.decodeScale : this.extendScale));
   }
 
   private attentionUs(

@@ -29,7 +29,7 @@ test("a flag is absent only from versions that certainly lack it", () => {
 
 test("a class can depend on the value", () => {
   const unmodelled = (dest: string, value: unknown) => isUnmodelled(flagByDest(dest)!, value);
-  expect([1, 2].map((size) => unmodelled("pp_size", size))).toEqual([false, true]);
+  expect([0, 2].map((depth) => unmodelled("pp_async_batch_depth", depth))).toEqual([false, true]);
   expect(["nixl", "mori"].map((name) => unmodelled("disaggregation_transfer_backend", name))).toEqual([
     false,
     true,

@@ -105,7 +105,7 @@ describe("defaults", () => {
     const config = server("prefill", flags, { model: TINY });
     expect(config).toMatchObject({ attnTpSize: 4, maxRunningRequests: 8, chunkedPrefillSize: 32 });
     expect(config.kvBuffers[0]).toMatchObject({ rowBytes: 16, shards: 2, items: 65 });
-    expect(config.auxBuffers.map(({ items }) => items)).toEqual(Array(10).fill(16));
+    expect(config.auxBuffers.map(({ items }) => items)).toEqual(Array(3).fill(16));
   });
 
   test("numbers may be written as SGLang reads them", () => {

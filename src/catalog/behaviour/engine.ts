@@ -9,9 +9,15 @@ export interface EngineBehaviour {
   clampsOutputToPages: boolean;
   /** Prefill's bootstrap queue compares a prompt with the SWA pool too. */
   prefillLimitCountsSwa: boolean;
+  /** A probe that a busy scheduler dropped is answered by a pass with no batch, too. */
+  idleAnswersProbes: boolean;
+  /** Decode counts as busy, and drops probes, while any request is retracted. */
+  retractedCountsAsBusy: boolean;
 
   // Prefill
 
+  /** Each request in a batch is charged a page on top of its rounded length. */
+  admissionChargesPage: boolean;
   /** The memory test before admission adds a page for rounding. */
   admissionAddsPage: boolean;
   /** The input budget refuses a request even when chunking would cut it down. */
@@ -21,6 +27,10 @@ export interface EngineBehaviour {
    * request, or with only as much of a window as the request can fill.
    */
   prefillSwaBudget: "shared" | "window" | "clamped-window";
+  /** When a first chunk is cut down to what the SWA pool has left. */
+  swaShrinksChunk: "never" | "when-short" | "when-it-never-fits";
+  /** The bootstrap queue's scan goes on past a request that finds no metadata slot. */
+  scansPastFullMetadata: boolean;
   /** A prompt that an otherwise empty scheduler cannot take is refused instead of waiting. */
   refusesUnschedulable: boolean;
   sendsCachedPrefixEarly: boolean;
@@ -41,6 +51,12 @@ export interface EngineBehaviour {
   stagesApplyVerdict: boolean;
   /** A stage drops a request that has failed locally even if the round does not name it. */
   stagesDropLocalFailures: boolean;
+  /** A stage that applies verdicts also waits for one before it drops a request that has failed locally. */
+  stagesAwaitVerdict: boolean;
+  /** The pipeline loop has the plain loop's steps for a failed waiting request and an aborted chunked one. */
+  stagesDropAfterBootstrap: boolean;
+  /** A chunked request goes on when no request slot is free, since it has its own. */
+  chunkNeedsNoSlot: boolean;
 
   // Decode admission
 
@@ -49,8 +65,8 @@ export interface EngineBehaviour {
   recomputesBudget: boolean;
   /** The SWA pool's own budget carries the per-request reserve. */
   swaBudgetReserves: boolean;
-  /** SWA and resumption requirements are rounded up to pages. */
-  roundsRequirements: boolean;
+  /** What resuming is charged: every token, those that have KV, or their pages. `pages` rounds SWA charges too. */
+  resumptionCharge: "sequence" | "held" | "pages";
   /** Nothing is admitted or resumed that the page allocator would refuse. */
   admissionChecksPages: boolean;
   /** The same, for an SWA pool that has a budget of its own. */
@@ -68,8 +84,19 @@ export interface EngineBehaviour {
   gatesBeforeReduce: boolean;
   clearsMetadataRoom: boolean;
 
+  // Decode steps
+
+  /** With overlap, a request that has ended keeps its memory until the step already launched for it is over. */
+  holdsPagesUnderStep: boolean;
+  /** The memory test before a step that keeps its draft slots counts pages, not a worst case. */
+  draftCheckCountsPages: boolean;
+
   // Retraction
 
+  /** With speculation, victims are chosen by length as usual, not from the end of the batch. */
+  speculationSortsVictims: boolean;
+  /** A last running request that does not fit raises an exception. */
+  loneRequestRaises: boolean;
   pollsWhileRetracted: boolean;
   /** The last running request is retracted, not aborted, when others hold the memory that it needs. */
   retractsLoneRequest: boolean;
@@ -77,6 +104,7 @@ export interface EngineBehaviour {
   retractionHonoursAbort: boolean;
   retractionSavesMamba: boolean;
   retractionSavesIndexer: boolean;
+  retractionSavesDraft: boolean;
   /** MHA and SWA retraction shares a host pool of the device pool's size, and raises when it is full. */
   retractionHostPoolBounded: boolean;
   /** When a running request gives up the SWA pages behind its window. */

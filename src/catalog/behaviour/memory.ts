@@ -10,6 +10,8 @@ export interface MemoryBehaviour {
   fakeRequestsSkipTree: boolean;
   /** With pages above one token, decode preallocates SWA pages for the prompt's last window only. */
   preAllocSwaTailOnly: boolean;
+  /** Preallocating a tail also clears the SWA mapping of the positions before it. */
+  swaTailClearsMapping: boolean;
   /** Pages that a request keeps behind its window when it gives up SWA pages. */
   swaEvictMarginPages: number;
   /** The paged SWA allocator asks for the pages that a batch needs, not for its tokens plus a page per request. */

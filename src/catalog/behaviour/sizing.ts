@@ -63,6 +63,17 @@ export interface SizingBehaviour {
   /** The window pool also bounds a request's length. */
   swaLimitsLength: boolean;
 
+  /** Whether speculation overlaps: as `SGLANG_ENABLE_SPEC_V2` says, with that off or on by default, or like any step. */
+  speculationOverlap: "never" | "opt-in" | "opt-out" | "always";
+  /** Draft slots stay with a request from step to step even without overlap. */
+  alwaysKeepsDraftSlots: boolean;
+  /** A token's bytes include the draft layers'. */
+  budgetsDraftLayers: boolean;
+  /** Mamba states for draft tokens are set aside for the request limit as given, or as the state slots cap it. */
+  mambaDraftStates: "given-limit" | "capped-limit";
+  /** On CUDA, what the scheduler's own device work waits for: nothing, the whole batch in flight, or only a decode graph's reads. */
+  warBarrier: "none" | "whole-batch" | "graph-reads";
+
   /** What bounds an explicit `--max-running-requests`. */
   requestLimitCap: "none" | "estimate" | "half-pool";
   /** Decode's extra request slots: twice a resolved limit of at most 32, else none or a variable's value; or a flag. */

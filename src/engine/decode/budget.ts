@@ -61,15 +61,16 @@ export class Budget {
 
   private cost(req: DecodeReq): number {
     const { config, behaviour } = this.rank;
-    const rounds = behaviour.roundsRequirements && req.outputLen > 0;
-    return (rounds ? ceilToPage(heldTokens(req), config.pageSize) : req.seqLen) + config.reservedDecodeTokens;
+    const tokens = behaviour.resumptionCharge === "sequence" ? req.seqLen : heldTokens(req);
+    const rounds = behaviour.resumptionCharge === "pages" && req.outputLen > 0;
+    return (rounds ? ceilToPage(tokens, config.pageSize) : tokens) + config.reservedDecodeTokens;
   }
 
   private swaCost(req: DecodeReq): number {
     const { config, behaviour, memory } = this.rank;
     const tail = memory.preAllocSwaTokens(heldTokens(req));
     const reserve = behaviour.swaBudgetReserves ? config.reservedDecodeTokens : 0;
-    return (behaviour.roundsRequirements ? ceilToPage(tail, config.pageSize) : tail) + reserve;
+    return (behaviour.resumptionCharge === "pages" ? ceilToPage(tail, config.pageSize) : tail) + reserve;
   }
 
   private fullBudget(): number {
@@ -105,7 +106,7 @@ export function heldTokens(req: DecodeReq): number {
   return req.prompt.length + Math.max(req.outputLen - 1, 0);
 }
 
-function hasSwaBudget({ config }: Rank): boolean {
+export function hasSwaBudget({ config }: Rank): boolean {
   return config.behaviour.memory.preAllocSwaTailOnly && config.swaTokens > 0 && config.pageSize > 1;
 }
 

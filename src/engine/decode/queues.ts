@@ -10,6 +10,8 @@ export class DecodeReq extends Req {
   needsNextPage = false;
   /** SGLang's `decode_batch_idx`. */
   steps = 0;
+  /** The fraction of a token that speculation's acceptance length has left over. */
+  acceptCredit = 0;
   /** -1 until its first token has been streamed. */
   lastTokenUs = -1;
 }
@@ -24,6 +26,8 @@ export class DecodeQueues {
   readonly retracted: DecodeReq[] = [];
   /** Failed transfers whose pages prefill may still write. */
   readonly draining: DecodeReq[] = [];
+  /** Requests that have ended, and whose pages the step in flight will still write. */
+  readonly finishing: DecodeReq[] = [];
 
   /** The requests that are each given a reserve. */
   get active(): number {
@@ -32,6 +36,6 @@ export class DecodeQueues {
 
   /** Whether the whole pool is free. */
   get idle(): boolean {
-    return this.active === 0 && this.draining.length === 0;
+    return this.active === 0 && this.draining.length === 0 && this.finishing.length === 0;
   }
 }

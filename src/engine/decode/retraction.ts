@@ -4,6 +4,7 @@ import { failureOf, timeoutOf } from "../../transfer/rooms.js";
 import type { Rank } from "../rank.js";
 import { tooLong } from "../scheduler.js";
 import { Budget, heldTokens, pagesSuffice } from "./budget.js";
+import { draftStepTokens, tokensToDraft } from "./drafts.js";
 import { hasSlots } from "./prealloc-queue.js";
 import type { DecodeQueues, DecodeReq } from "./queues.js";
 import { promptRows } from "./reads.js";
@@ -13,6 +14,11 @@ const OUT_OF_MEMORY = failureOf(
   "retract_decode",
   "Out of memory even after retracting all other requests in the decode batch. Aborting the last request.",
 );
+
+function noSpaceLeft(): SglangError {
+  const message = "ValueError: Failed to retract any request. No space left for only one request.";
+  return new SglangError("allocation", "retract_decode", message, "was running alone, and no page was free");
+}
 
 /** Moves running requests to host memory when the next step does not fit, and brings them back. */
 export class Retraction {
@@ -33,12 +39,14 @@ export class Retraction {
   makeRoom(): void {
     const { rank, queues } = this;
     if (this.stepFits(queues.running)) return;
-    const running = queues.running.toSorted(
-      (a, b) => b.outputLen - a.outputLen || a.prompt.length - b.prompt.length,
-    );
+    const running = [...queues.running];
+    if (!rank.config.speculation || rank.behaviour.speculationSortsVictims)
+      running.sort((a, b) => b.outputLen - a.outputLen || a.prompt.length - b.prompt.length);
     queues.running = running;
     do {
       const req = running.pop() as DecodeReq;
+      rank.current = req.id;
+      if (running.length === 0 && rank.behaviour.loneRequestRaises) throw noSpaceLeft();
       this.offload(req);
       if (running.length > 0) this.retract(req);
       else this.giveUpLast(req);
@@ -81,12 +89,15 @@ export class Retraction {
 
   /** With overlap, a token counts only once the step after it has been launched too. */
   private tokensToAdvance(req: DecodeReq): number {
-    return req.seqLen + (this.rank.config.overlap ? 1 : 0);
+    const { rank } = this;
+    const { speculation, overlap } = rank.config;
+    return speculation ? tokensToDraft(rank, speculation, req) : req.seqLen + (overlap ? 1 : 0);
   }
 
   private stepFits(reqs: readonly DecodeReq[]): boolean {
     const { memory, config } = this.rank;
     const available = memory.availableTokens;
+    if (config.speculation) return draftStepTokens(this.rank, config.speculation, reqs) <= available;
     return reqs.length * config.pageSize <= available || memory.tokensForDecode(reqs) <= available;
   }
 
@@ -94,16 +105,19 @@ export class Retraction {
   private offload(req: DecodeReq): void {
     const { rank } = this;
     const { config, behaviour, memory } = rank;
-    rank.current = req.id;
     if (config.stateType === "mamba" && !behaviour.retractionSavesMamba) {
       const detail = "had to be retracted, and a hybrid pool cannot be copied to host memory";
       throw new SglangError("other", "get_cpu_copy", "NotImplementedError", detail);
     }
-    if (behaviour.retractionHostPoolBounded && !config.isMla && config.stateType !== "mamba")
-      this.takeHostSlots(req);
+    if (config.speculation) memory.dropDrafts(req, heldTokens(req));
     memory.release(req, false);
     req.retracted = true;
     req.steps = 0;
+  }
+
+  private get usesHostPool(): boolean {
+    const { config, behaviour } = this.rank;
+    return behaviour.retractionHostPoolBounded && !config.isMla && config.stateType !== "mamba";
   }
 
   private takeHostSlots(req: DecodeReq): void {
@@ -124,6 +138,7 @@ export class Retraction {
     const { rank } = this;
     rank.tracer.probe("retraction");
     if (req.toFinish && rank.behaviour.retractionHonoursAbort) return rank.answer(req, req.toFinish);
+    if (this.usesHostPool) this.takeHostSlots(req);
     req.sinceUs = rank.kernel.nowUs;
     this.queues.retracted.push(req);
     rank.move(req, "retracted");
@@ -148,8 +163,9 @@ export class Retraction {
     req.retracted = req.needsNextPage = false;
     memory.preAlloc(req, heldTokens(req));
     if (!tracer.detailed || req.isFake) return;
+    const savesDraft = behaviour.retractionSavesDraft || this.usesHostPool;
     const families = rank.families.filter(
-      ({ part }) => part !== "indexer" || behaviour.retractionSavesIndexer,
+      ({ part, draft }) => (part !== "indexer" || behaviour.retractionSavesIndexer) && (!draft || savesDraft),
     );
     tracer.emit("restored", req.id, { at: rank.place, families, rows: promptRows(rank, req) });
   }

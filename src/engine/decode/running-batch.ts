@@ -1,7 +1,11 @@
 import { NO_REQUEST } from "../../events/events.js";
-import { ceilToPage } from "../../kernel/pages.js";
+import { floorToPage } from "../../kernel/pages.js";
+import type { Speculation } from "../../scenario/deployment.js";
 import type { RankLoad } from "../../timing/step.js";
 import type { Rank } from "../rank.js";
+import { heldTokens } from "./budget.js";
+import { acceptDrafts, draftLens } from "./drafts.js";
+import { Overshoot } from "./overshoot.js";
 import type { DecodeQueues, DecodeReq } from "./queues.js";
 import { promptRows } from "./reads.js";
 
@@ -15,11 +19,17 @@ export class RunningBatch {
   private described: readonly DecodeReq[] = [];
   private ids: readonly number[] = [];
   private hasFaults = false;
+  /** Only where such writes can happen and someone is watching. */
+  private readonly overshoot: Overshoot | undefined;
 
   constructor(
     private readonly rank: Rank,
     private readonly queues: DecodeQueues,
-  ) {}
+  ) {
+    const { config, behaviour, tracer } = rank;
+    const races = config.overlap && !behaviour.holdsPagesUnderStep && !config.waitsForBatchInFlight;
+    this.overshoot = races && tracer.detailed ? new Overshoot(rank) : undefined;
+  }
 
   /** The prebuilt batch joins, with no forward pass or memory test, and ended requests leave. */
   merge(): void {
@@ -36,18 +46,23 @@ export class RunningBatch {
     this.hasEnded = false;
   }
 
-  /** `prepare_for_decode`: one more token slot each. */
+  /** `prepare_for_decode`: one more token slot each, or slots for the drafts. */
   prepare(load: RankLoad): void {
     const { rank } = this;
     const { running } = this.queues;
     rank.changes++;
     this.steps++;
     if (rank.config.swaTokens > 0) for (const req of running) this.evictWindow(req);
-    rank.memory.allocForDecode(running);
+    const { speculation } = rank.config;
+    if (speculation) rank.memory.allocForDrafts(running, draftLens(speculation, running));
+    else rank.memory.allocForDecode(running);
     let contextTokens = 0;
     for (let i = 0; i < running.length; i++) contextTokens += running[i].row.length;
-    load.requests = load.newTokens = running.length;
-    load.contextTokens = load.attentionPairs = contextTokens;
+    const tokensEach = speculation?.draftTokens ?? 1;
+    load.requests = running.length;
+    load.newTokens = running.length * tokensEach;
+    load.contextTokens = contextTokens;
+    load.attentionPairs = contextTokens * tokensEach;
 
     if (running !== this.described) {
       this.described = running;
@@ -59,13 +74,26 @@ export class RunningBatch {
     if (this.hasFaults) for (const req of running) rank.transport.reach("batch", rank.place, req.request);
   }
 
+  afterStep(): (() => void) | undefined {
+    return this.overshoot?.afterStep();
+  }
+
   /** `process_batch_result_decode`. With overlap, a request that has ended or been retracted loses its token. */
   processResult(batch: readonly DecodeReq[]): void {
     const { rank } = this;
-    const { memory, tracer } = rank;
-    const { nowUs } = rank.kernel;
+    const { memory, config } = rank;
+    const { finishing } = this.queues;
     rank.changes++;
     memory.beginFreeGroup();
+    if (finishing.length > 0) for (const req of finishing.splice(0)) this.release(req);
+    const advanced = config.speculation ? this.addDrafts(batch, config.speculation) : this.addTokens(batch);
+    if (advanced) rank.output.progress();
+    memory.endFreeGroup();
+  }
+
+  private addTokens(batch: readonly DecodeReq[]): boolean {
+    const { tracer, kernel, config } = this.rank;
+    const { nowUs } = kernel;
     // Most of a batch had its last token at the same moment, so one event covers them.
     let sinceUs = 0;
     let count = 0;
@@ -84,11 +112,25 @@ export class RunningBatch {
       req.lastTokenUs = nowUs;
       req.outputLen++;
       advanced = true;
-      this.checkFinished(req);
+      this.checkFinished(req, config.overlap);
     }
     if (count > 0) tracer.emit("tokens", NO_REQUEST, { gapUs: nowUs - sinceUs, count });
-    if (advanced) rank.output.progress();
-    memory.endFreeGroup();
+    return advanced;
+  }
+
+  private addDrafts(batch: readonly DecodeReq[], speculation: Speculation): boolean {
+    const { tracer, kernel, memory, config } = this.rank;
+    const live = batch.filter((req) => !req.answered && !req.retracted);
+    for (const req of live) {
+      const count = acceptDrafts(speculation, req);
+      const gapUs = Math.round((kernel.nowUs - req.lastTokenUs) / count);
+      if (req.request.kind === "client") tracer.emit("tokens", NO_REQUEST, { gapUs, count });
+      req.lastTokenUs = kernel.nowUs;
+      req.outputLen += count;
+      if (!speculation.keepsSlots) memory.dropDrafts(req, heldTokens(req));
+      this.checkFinished(req, config.overlap);
+    }
+    return live.length > 0;
   }
 
   private start(req: DecodeReq): void {
@@ -99,18 +141,27 @@ export class RunningBatch {
       req.lastTokenUs = rank.kernel.nowUs;
       rank.output.firstToken(req.request);
     }
-    this.checkFinished(req);
+    this.checkFinished(req, false);
     if (rank.tracer.detailed && !req.answered && !req.isFake) {
       rank.tracer.emit("read", req.id, { at: rank.place, rows: promptRows(rank, req) });
     }
   }
 
-  private checkFinished(req: DecodeReq): void {
+  private checkFinished(req: DecodeReq, inFlight: boolean): void {
     if (req.outputLen < req.maxNewTokens && req.toFinish === undefined) return;
     this.hasEnded = true;
     this.rank.current = req.id;
-    this.rank.memory.release(req, true);
+    if (inFlight) this.overshoot?.note(req);
+    if (inFlight && this.rank.behaviour.holdsPagesUnderStep) this.queues.finishing.push(req);
+    else this.release(req);
     this.rank.answer(req, req.toFinish);
+  }
+
+  private release(req: DecodeReq): void {
+    const { memory, config } = this.rank;
+    this.rank.current = req.id;
+    if (config.speculation) memory.dropDrafts(req, heldTokens(req));
+    memory.release(req, true);
   }
 
   /** `maybe_evict_swa`. Never on a request's first step, when its previous pass may still be reading. */
@@ -124,7 +175,7 @@ export class RunningBatch {
       swaEviction === "every-window"
         ? step % slidingWindow === 1
         : swaEviction === "every-paged-window"
-          ? step % ceilToPage(slidingWindow, pageSize) === 1
+          ? step % Math.max(pageSize, floorToPage(slidingWindow, pageSize)) === 1
           : swaEviction === "every-128-steps"
             ? step > 0 && this.steps % SWA_EVICTION_INTERVAL === 0
             : step > 0 && preLen - slidingWindow >= req.swaEvictedLen + SWA_EVICTION_INTERVAL;

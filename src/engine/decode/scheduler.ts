@@ -8,6 +8,7 @@ import { ABORTED } from "../../transfer/rooms.js";
 import type { Rank } from "../rank.js";
 import { takeById } from "../req.js";
 import { Scheduler } from "../scheduler.js";
+import { hasSwaBudget } from "./budget.js";
 import { PreallocQueue } from "./prealloc-queue.js";
 import { DecodeQueues, DecodeReq } from "./queues.js";
 import { Retraction } from "./retraction.js";
@@ -61,10 +62,11 @@ export class DecodeScheduler extends Scheduler {
     const batch = this.rank.config.overlap ? this.earlierBatch : this.lastBatch;
     if (batch.length > 0) this.running.processResult(batch);
     else if (queues.idle && queues.prealloc.length === 0) this.checkIdle();
+    if (this.lastBatch.length === 0) this.answerDroppedProbe();
   }
 
-  afterForward(): undefined {
-    // Decode writes only the tokens that it generates, and no checker follows those.
+  afterForward(): (() => void) | undefined {
+    return this.lastBatch.length > 0 ? this.running.afterStep() : undefined;
   }
 
   skip(passes: number): void {
@@ -90,16 +92,20 @@ export class DecodeScheduler extends Scheduler {
   }
 
   protected get busy(): boolean {
-    return this.lastBatch.length > 0 || this.queues.waiting.length > 0;
+    const { waiting, retracted } = this.queues;
+    if (retracted.length > 0 && this.rank.behaviour.retractedCountsAsBusy) return true;
+    return this.lastBatch.length > 0 || waiting.length > 0;
   }
 
   protected add(request: Request): void {
     const { rank } = this;
     const { config, behaviour } = rank;
     const req = new DecodeReq(request, rank.kernel.nowUs);
-    const swaLimit =
-      config.swaTokens > 0 && rank.memory.preAllocSwaTokens(req.prompt.length) > config.swaTokens;
-    const capacity = swaLimit ? config.swaTokens : config.maxTotalNumTokens;
+    const reserves = hasSwaBudget(rank) && behaviour.swaBudgetReserves;
+    const swaCapacity = config.swaTokens - (reserves ? config.reservedDecodeTokens : 0);
+    const overflowsSwa =
+      config.swaTokens > 0 && rank.memory.preAllocSwaTokens(req.prompt.length) > swaCapacity;
+    const capacity = overflowsSwa ? swaCapacity : config.maxTotalNumTokens;
     const failure = this.validate(req, capacity, behaviour.decodeRefusesLongPrompt);
     if (failure && !behaviour.decodeRefusesLongPrompt) return rank.answer(req, failure);
     const host = request.bootstrapHost;

@@ -72,10 +72,12 @@ export class PrefillAdder {
     let { chunk } = this;
     const swaNeed = this.swaNeed(paged);
     if (this.separateSwa && swaNeed >= this.swaTokens) {
-      if (behaviour.prefillSwaBudget === "window" || swaNeed < config.swaTokens || chunk === Infinity)
-        return this.noMemory();
-      // It would never fit, so it goes in smaller chunks.
-      chunk = Math.min(chunk, this.swaTokens - this.swaNeed(0));
+      const { swaShrinksChunk } = behaviour;
+      const shrinks =
+        swaShrinksChunk === "when-short" || (swaShrinksChunk !== "never" && swaNeed >= config.swaTokens);
+      const cap = floorToPage(this.swaTokens - this.swaNeed(0), pageSize);
+      if (!shrinks || chunk === Infinity || cap <= 0) return this.noMemory();
+      chunk = Math.min(chunk, cap);
     }
     const limited = behaviour.inputBudgetAppliesToChunks || chunk === Infinity;
     if (limited && this.batch.length > 0 && paged >= this.input) return 0;
@@ -114,7 +116,7 @@ export class PrefillAdder {
     this.batch.push({ req, prefixLen, extendLen, isFinal });
     const paged = ceilToPage(extendLen, pageSize);
     this.swaCharge += this.swaNeed(paged);
-    this.pageCharge += paged + pageSize;
+    this.pageCharge += paged + (this.rank.behaviour.admissionChargesPage ? pageSize : 0);
     this.tokenCharge += isFinal ? NEW_TOKENS : 0;
     this.input -= paged;
     this.chunk -= paged;

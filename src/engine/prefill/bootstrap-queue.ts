@@ -76,8 +76,7 @@ export class BootstrapQueue {
       const slot = memory.metadata.alloc(req.id);
       if (slot === undefined) {
         tracer.probe("prefill-out-of-metadata-slots");
-        // Upstream's scan stops here, and leaves the failures further on for later.
-        if (this.rank.behaviour.pollsWaitingSenders) continue;
+        if (this.rank.behaviour.scansPastFullMetadata) continue;
         break;
       }
       this.remove(req);
@@ -99,14 +98,15 @@ export class BootstrapQueue {
   }
 
   private pollUnder({ ready, failed }: Verdict, req: PrefillReq): KVPoll {
-    const { stagesApplyVerdict, stagesDropLocalFailures } = this.rank.behaviour;
+    const { stagesApplyVerdict, stagesAwaitVerdict, stagesDropLocalFailures } = this.rank.behaviour;
     const agreed = failed.includes(req.id)
       ? KVPoll.Failed
       : ready.includes(req.id)
         ? KVPoll.WaitingForInput
         : undefined;
     if (agreed !== undefined) this.rank.tracer.probe("pipeline-verdict");
-    if (stagesApplyVerdict) return agreed ?? KVPoll.Bootstrapping;
+    if (stagesApplyVerdict && (agreed !== undefined || stagesAwaitVerdict))
+      return agreed ?? KVPoll.Bootstrapping;
     const own = this.poll(req);
     return agreed !== undefined || (own === KVPoll.Failed && stagesDropLocalFailures)
       ? own

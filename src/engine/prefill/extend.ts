@@ -33,7 +33,7 @@ export function prepareForExtend(
     rank.transport.reach("batch", at, req.request);
     if (req.extendBatches++ > 0 || prefixLen === 0) continue;
     tracer.probe("prefix-hit");
-    const waits = forwardInFlight && behaviour.earlySendWaitsForForward;
+    const waits = forwardInFlight && (behaviour.earlySendWaitsForForward || config.waitsForBatchInFlight);
     if (behaviour.sendsCachedPrefixEarly && !waits) sendKvChunk(rank, req, prefixLen, false);
   }
 

@@ -26,9 +26,14 @@ export class InflightQueue {
 
   /** `get_rids`: those that this stage could release. */
   vote(): number[] {
-    return this.entries
-      .filter((req) => this.isOver(this.poll(req)) && this.mayRelease(req))
-      .map(({ id }) => id);
+    const { prefillHoldsPages } = this.rank.behaviour;
+    const isReleasable = (req: PrefillReq): boolean => {
+      const poll = this.poll(req);
+      // Until the scheduler gives up on a failed request, a chunk of it that is still queued may yet be written.
+      if (poll === KVPoll.Failed && prefillHoldsPages && !req.answered) return false;
+      return this.isOver(poll) && this.mayRelease(req);
+    };
+    return this.entries.filter(isReleasable).map(({ id }) => id);
   }
 
   /** `process_disagg_prefill_inflight_queue`. A pipeline stage looks only at those that all stages `agreed` on. */

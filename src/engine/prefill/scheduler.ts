@@ -76,6 +76,7 @@ export class PrefillScheduler extends Scheduler {
     const batch = this.results.length > this.passesBehind ? this.results.shift() : undefined;
     if (batch?.length) this.processResult(batch);
     else if (!this.computing && this.inflight.entries.length === 0) this.checkIdle();
+    if (this.lastBatch.length === 0) this.answerDroppedProbe();
     this.inflight.process(round?.release);
     this.rank.current = NO_REQUEST;
   }
@@ -146,7 +147,7 @@ export class PrefillScheduler extends Scheduler {
     }
     if (this.chunked?.id === id) {
       tracer.probe("abort-while-chunked");
-      if (!behaviour.abortsChunkedRequest) return;
+      if (!behaviour.abortsChunkedRequest || !this.dropsAfterBootstrap) return;
       for (const sender of this.chunked.senders) sender.abort(ABORTED);
       return this.drop(this.chunked);
     }
@@ -164,6 +165,10 @@ export class PrefillScheduler extends Scheduler {
     return overlap ? 1 : ppSize - 1;
   }
 
+  private get dropsAfterBootstrap(): boolean {
+    return !this.link || this.rank.behaviour.stagesDropAfterBootstrap;
+  }
+
   private get computing(): boolean {
     return this.chunked !== undefined || this.results.some((batch) => batch.length > 0);
   }
@@ -176,7 +181,7 @@ export class PrefillScheduler extends Scheduler {
       this.rank.current = req.id;
       if (!req.answered && reduce(req.senders) === KVPoll.Failed) failed.push(req);
     };
-    if (pollsWaitingSenders) this.waiting.forEach(poll);
+    if (pollsWaitingSenders && this.dropsAfterBootstrap) this.waiting.forEach(poll);
     if (pollsChunkedSender && this.chunked) poll(this.chunked);
     // Stages release together, once all have drained, but should not keep the caller waiting that long.
     if (prefillHoldsPages && this.link) this.inflight.entries.forEach(poll);
@@ -231,7 +236,9 @@ export class PrefillScheduler extends Scheduler {
   /** `_get_new_batch_prefill_raw`. The first refusal ends the scan. */
   private formBatch(): readonly Extend[] {
     const { rank, waiting, chunked } = this;
-    const { config, memory } = rank;
+    const { config, behaviour, memory } = rank;
+    // Only a pipeline counts free slots at this point.
+    if (chunked && this.link && memory.freeRequestSlots === 0 && !behaviour.chunkNeedsNoSlot) return NO_BATCH;
     const adder = new PrefillAdder(rank);
     if (chunked) adder.addChunked(chunked);
     // The chunked request counts against the free slots although it has its own.

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import type { Role, Scenario, ServerSpec } from "../../scenario/scenario.js";
 import type { Swarm } from "../swarm.js";
-import { compact, FRACTION, maybe } from "./common.js";
+import { ABSENT, compact, FRACTION, maybe } from "./common.js";
 import { modelArbitrary } from "./models.js";
 
 /** Sparse attention and the NPU choose their own page sizes. */
@@ -17,6 +17,8 @@ interface Common {
   pages: number;
   tpSize: number;
   timeoutS: number;
+  /** Absent without speculation. */
+  draftSteps: number | undefined;
 }
 
 type Side = (common: Common) => ServerSpec;
@@ -31,12 +33,13 @@ function sideArbitrary(role: Role, { features, backend, layout }: Swarm): fc.Arb
       tp: features.has("unequal-tp") ? fc.constantFrom(1, 2, 4) : maybe<number>(false),
       dp: maybe(features.has("dp"), "attention", "attention", "plain"),
       balance: maybe(features.has("dp"), "round_robin", "total_requests"),
-      pp: maybe(features.has("pp") && prefill, 2, 2, 3),
+      pp: maybe(features.has("pp") && prefill && !features.has("speculation"), 2, 2, 3),
       poolScale: maybe(features.has("unequal-pools"), 0.5, 2, 4),
       running: features.has("few-slots") ? fc.integer({ min: 1, max: 3 }) : fc.constantFrom(4, 8, 40),
       chunkPages: maybe(prefill && features.has("small-chunks"), 1, 1, 2, 3),
       reserve: FRACTION,
       swaRatio: maybe(layout === "swa", 0.4, 0.6, 1),
+      specV2: maybe(features.has("speculation"), "0", "1"),
       mambaSpare: fc.constantFrom(0, 0, 1, 8),
       noOverlap: maybe(options, true),
       noRadix: maybe(options, true),
@@ -52,7 +55,10 @@ function sideArbitrary(role: Role, { features, backend, layout }: Swarm): fc.Arb
       const pageSize = common.pageSize * (choice.pageScale ?? 1);
       const tokens = Math.max(LEAST_POOL_TOKENS, common.pages * common.pageSize) * (choice.poolScale ?? 1);
       const attnDp = choice.dp === "attention" ? 2 : 1;
-      const radix = prefill && !choice.noRadix;
+      // A Mamba tree cannot have pages or drafts in every release, and decode has no tree anyway.
+      const noRadix =
+        choice.noRadix ?? (layout === "mamba" && (pageSize > 1 || common.draftSteps !== undefined));
+      const radix = prefill && !noRadix;
       const tpSize = (choice.tp ?? common.tpSize) * attnDp;
       const chunkTokens = choice.chunkPages && choice.chunkPages * Math.max(pageSize, 4) * attnDp;
       const flags = compact({
@@ -72,8 +78,11 @@ function sideArbitrary(role: Role, { features, backend, layout }: Swarm): fc.Arb
         max_mamba_cache_size:
           layout === "mamba" ? (choice.running * (radix ? 5 : 1) + choice.mambaSpare) * attnDp : undefined,
         disable_overlap_schedule: choice.noOverlap,
-        // A Mamba tree cannot have pages in every release, and decode has no tree anyway.
-        disable_radix_cache: choice.noRadix ?? ((layout === "mamba" && pageSize > 1) || undefined),
+        disable_radix_cache: noRadix || undefined,
+        speculative_algorithm: common.draftSteps && "EAGLE",
+        speculative_num_steps: common.draftSteps,
+        speculative_eagle_topk: common.draftSteps && 1,
+        speculative_num_draft_tokens: common.draftSteps && common.draftSteps + 1,
         skip_server_warmup: choice.noWarmup,
         disaggregation_decode_polling_interval: choice.polling,
         kv_cache_dtype: choice.dtype,
@@ -82,7 +91,10 @@ function sideArbitrary(role: Role, { features, backend, layout }: Swarm): fc.Arb
       const timeout = prefill
         ? "SGLANG_DISAGGREGATION_BOOTSTRAP_TIMEOUT"
         : "SGLANG_DISAGGREGATION_WAITING_TIMEOUT";
-      const env = { [timeout]: String(common.timeoutS) };
+      const env = compact({
+        [timeout]: String(common.timeoutS),
+        SGLANG_ENABLE_SPEC_V2: choice.specV2,
+      }) as Record<string, string>;
       return compact({
         role,
         count: choice.count,
@@ -106,6 +118,7 @@ export function deploymentArbitrary(swarm: Swarm): fc.Arbitrary<Servers> {
     pages: fc.integer({ min: 5, max: 16 }),
     tpSize: features.has("tp") ? fc.constantFrom(2, 2, 4) : fc.constant(1),
     timeoutS: fc.constantFrom(20, 20, 45),
+    draftSteps: features.has("speculation") ? fc.constantFrom(1, 3) : ABSENT,
   });
   const kind = maybe(features.has("request-options"), "other" as const, "sglang" as const);
   return fc

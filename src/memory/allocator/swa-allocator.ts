@@ -23,6 +23,7 @@ export class SwaAllocator extends Allocator {
   readonly swa: PoolAllocator;
   readonly mapping: SwaMapping = new SwaMapping();
   private readonly countsPages: boolean;
+  private readonly tailClearsMapping: boolean;
   private readonly watched: boolean;
 
   constructor({ fullTokens, swaTokens, pageSize, needSort, behaviour, watcher }: SwaOptions) {
@@ -30,6 +31,7 @@ export class SwaAllocator extends Allocator {
     this.full = createPool({ pool: "full", sizeTokens: fullTokens, pageSize, needSort, watcher });
     this.swa = createPool({ pool: "swa", sizeTokens: swaTokens, pageSize, needSort, watcher });
     this.countsPages = behaviour.swaExtendCountsPages;
+    this.tailClearsMapping = behaviour.swaTailClearsMapping;
     this.watched = watcher !== undefined;
   }
 
@@ -79,6 +81,7 @@ export class SwaAllocator extends Allocator {
     full.allocExtend([sequence], [tokens]);
     swa.allocExtend([tail], [tailTokens]);
     this.mapping.set(sequence.row.slice(tokens - tailTokens), tail.row);
+    if (this.tailClearsMapping) this.mapping.unset(sequence.row.slice(0, tokens - tailTokens));
     return true;
   }
 
