@@ -40,10 +40,21 @@ export class Attempt implements Caller {
   constructor(
     private readonly router: Dispatcher,
     readonly call: Call,
-    /** One, unless the call asks for several samples. The first names the attempt. */
+    /** One, unless the call asks for several samples. */
     readonly requests: readonly Request[],
     readonly upstreams: Record<Side, Upstream>,
   ) {}
+
+  /** The request under which the outcome is reported: one that failed, if any did. */
+  get id(): number {
+    const { prefill, decode } = this.groups;
+    return (decode?.failed ?? prefill?.failed ?? this.requests[0]).id;
+  }
+
+  /** Decode has KV to work on for some sample, whatever became of the rest. */
+  get partlyPrefilled(): boolean {
+    return this.groups.prefill?.anySucceeded ?? false;
+  }
 
   abort(side: Side): void {
     this.groups[side]?.stop();

@@ -3,14 +3,18 @@ import type { Request } from "../network/request.js";
 import { ABORTED } from "../transfer/rooms.js";
 import { type Caller, CONNECTION_LOST, type Worker } from "./worker.js";
 
-/** `_handle_batch_request` for `n > 1`: one HTTP call that a server's front end runs as several requests. */
-export class SampleGroup implements Caller {
+/**
+ * `_handle_batch_request` for `n > 1`: one HTTP call that a server's front end runs as several requests.
+ * It answers when all have ended. SGLang answers a call that does not stream at its first error.
+ */
+export class SampleGroup {
+  /** The first request to fail, and why. */
+  failed: { id: number; failure: Failure } | undefined;
+  anySucceeded = false;
   private readonly unsent: Request[];
   private open = 0;
   private outputLen = 0;
-  private failure: Failure | undefined;
   private stopped = false;
-  private closed = false;
 
   /** If `primed`, the first request only caches the prompt, and the rest wait for it. */
   constructor(
@@ -31,27 +35,31 @@ export class SampleGroup implements Caller {
     this.stopped = true;
   }
 
-  firstToken(): void {
-    if (this.unsent.length === 0) this.caller.firstToken();
-  }
-
-  answered(side: Side, failure: Failure | undefined, outputLen: number): void {
-    this.open--;
-    if (this.closed) return;
-    const priming = this.unsent.length > 0;
-    // An error ends the call at once, unless it can be reported inside a stream.
-    const fatal =
-      failure && (!this.options.stream || failure === CONNECTION_LOST || failure.kind === "invalid");
-    if (priming && !fatal && !this.stopped) return this.submit(this.unsent.length);
-    if (!priming) this.outputLen += outputLen;
-    this.failure = fatal ? failure : (this.failure ?? failure ?? (priming ? ABORTED : undefined));
-    if (this.open > 0 && !fatal) return;
-    this.closed = true;
-    this.caller.answered(side, this.failure, this.outputLen);
-  }
-
   private submit(count: number): void {
     this.open += count;
-    for (const request of this.unsent.splice(0, count)) this.worker.submit(request, this);
+    for (const request of this.unsent.splice(0, count)) {
+      this.worker.submit(request, {
+        firstToken: () => {
+          if (this.unsent.length === 0) this.caller.firstToken();
+        },
+        answered: (side, failure, outputLen) => this.onAnswer(request, side, failure, outputLen),
+      });
+    }
+  }
+
+  private onAnswer({ id }: Request, side: Side, failure: Failure | undefined, outputLen: number): void {
+    this.open--;
+    if (this.unsent.length > 0) {
+      // Within a stream, the priming run's result is thrown away, even if it is an error.
+      const raised =
+        failure && (!this.options.stream || failure === CONNECTION_LOST || failure.kind === "invalid");
+      if (!raised && !this.stopped) return this.submit(this.unsent.length);
+      this.failed = { id, failure: failure ?? ABORTED };
+    } else if (failure) this.failed ??= { id, failure };
+    else {
+      this.anySucceeded = true;
+      this.outputLen += outputLen;
+    }
+    if (this.open === 0) this.caller.answered(side, this.failed?.failure, this.outputLen);
   }
 }

@@ -9,7 +9,7 @@ import type { Endpoint, Transport, WriteJob } from "./transport.js";
 
 /** One hop of a small message between hosts. */
 const MESSAGE_US = 100;
-/** From a write's landing to its completion on the sender. */
+/** From a write's landing to its completion on the sender, and to the notification that follows from that. */
 const ACK_US = 10;
 
 /** ZeroMQ's default high-water marks, 1,000 at each end. */
@@ -102,8 +102,10 @@ export class Network implements Transport {
       if (!from.alive) return;
       const ok = notified ? to.alive : gets();
       if (ok) job.land();
-      if (ok && !notified) job.notify(false);
-      kernel.after(ACK_US, () => finish(ok));
+      kernel.after(ACK_US, () => {
+        if (ok && !notified) job.notify(false);
+        finish(ok);
+      });
     };
     if (fault?.action === "overtake") {
       kernel.at(dueUs, () => {
