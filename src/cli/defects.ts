@@ -21,5 +21,8 @@ async function action({ sglang, json, format }: DefectsOptions): Promise<void> {
   const report = await import("../report/defects.js");
   const defects = report.defectsOf(sglang);
   if (json) print(report.formatDefectsJson(defects, sglang));
-  else print(format === "markdown" ? report.formatDefectsMarkdown(defects) : report.formatDefects(defects, sglang));
+  else
+    print(
+      format === "markdown" ? report.formatDefectsMarkdown(defects) : report.formatDefects(defects, sglang),
+    );
 }

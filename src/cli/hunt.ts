@@ -26,7 +26,11 @@ export function register(program: Command): void {
     .command("hunt")
     .description("search deployments, loads and faults for violations")
     .addOption(budget.argParser(parseSeconds))
-    .option("--runs <n>", "how many scenarios to run; the result then depends only on the seed", wholeNumber(1, MOST_RUNS))
+    .option(
+      "--runs <n>",
+      "how many scenarios to run; the result then depends only on the seed",
+      wholeNumber(1, MOST_RUNS),
+    )
     .option("--jobs <n>", `threads (default: one a core, up to ${DEFAULT_JOBS})`, wholeNumber(1, MOST_JOBS))
     .option("--shard <i/n>", "do the i-th of n parts of the search", parseShard);
   addSwitchOptions(addCommonOptions(command)).action(action);
@@ -62,10 +66,12 @@ async function action(options: HuntOptions): Promise<void> {
     const result = await huntOnThreads(spec, {
       jobs: options.jobs ?? Math.min(availableParallelism(), DEFAULT_JOBS),
       signal: interrupt.signal,
-      onProgress: (done, found) => progress.update(() => `${done.toLocaleString("en-US")} scenarios, ${found} findings`),
+      onProgress: (done, found) =>
+        progress.update(() => `${done.toLocaleString("en-US")} scenarios, ${found} findings`),
     });
     progress.clear();
-    process.exitCode = result.findings.length > 0 ? EXIT.findings : result.runs > 0 ? EXIT.ok : EXIT.inconclusive;
+    process.exitCode =
+      result.findings.length > 0 ? EXIT.findings : result.runs > 0 ? EXIT.ok : EXIT.inconclusive;
     await publish(result, options, (saved) => formatHunt(result, saved));
   } finally {
     clearTimeout(timer);

@@ -16,7 +16,11 @@ export interface VerdictOptions extends SwitchOptions {
   failOn?: "load" | "fault";
 }
 
-export const EXIT_OF_VERDICT: Record<Verdict, number> = { clean: EXIT.ok, broken: EXIT.findings, inconclusive: EXIT.inconclusive };
+export const EXIT_OF_VERDICT: Record<Verdict, number> = {
+  clean: EXIT.ok,
+  broken: EXIT.findings,
+  inconclusive: EXIT.inconclusive,
+};
 
 const DEFAULT_FOLDER = "findings";
 
@@ -27,11 +31,18 @@ function collectIds(text: string, earlier: string[] = []): string[] {
 export function addSwitchOptions(command: Command): Command {
   return command
     .option("--with <defect>", "switch a defect on, whatever the release has; may be repeated", collectIds)
-    .option("--without <defect>", "switch a defect off, to see whether its fix holds; may be repeated", collectIds);
+    .option(
+      "--without <defect>",
+      "switch a defect off, to see whether its fix holds; may be repeated",
+      collectIds,
+    );
 }
 
 export function addVerdictOptions(command: Command): Command {
-  const failOn = new Option("--fail-on <trigger>", "also exit 1 for findings that take another load, or a fault");
+  const failOn = new Option(
+    "--fail-on <trigger>",
+    "also exit 1 for findings that take another load, or a fault",
+  );
   return addSwitchOptions(command).addOption(failOn.choices(["load", "fault"]));
 }
 
@@ -44,12 +55,18 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
 }
 
 /** The input's defect switches with the command line's laid over them. */
-export function switchesOf(options: SwitchOptions, given?: Record<string, boolean>): Record<string, boolean> | undefined {
+export function switchesOf(
+  options: SwitchOptions,
+  given?: Record<string, boolean>,
+): Record<string, boolean> | undefined {
   const { with: on = [], without: off = [] } = options;
   const both = on.find((id) => off.includes(id));
   if (both) throw new InputError(`${both} is given to both --with and --without. Give it to one.`);
   if (on.length + off.length === 0) return given;
-  return { ...given, ...Object.fromEntries([...on.map((id) => [id, true]), ...off.map((id) => [id, false])]) };
+  return {
+    ...given,
+    ...Object.fromEntries([...on.map((id) => [id, true]), ...off.map((id) => [id, false])]),
+  };
 }
 
 export function print(text: string): void {

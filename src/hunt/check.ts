@@ -54,7 +54,10 @@ const LONG_LOADS: readonly Feature[] = ["long-prompts", "long-outputs", "borderl
 
 /** Filling a real pool takes thousands of times the work of a short request, so most faults are tried on short ones. */
 const EPISODES: readonly ((swarm: Swarm) => Swarm)[] = [
-  (swarm) => ({ ...swarm, features: new Set([...swarm.features].filter((feature) => !LONG_LOADS.includes(feature))) }),
+  (swarm) => ({
+    ...swarm,
+    features: new Set([...swarm.features].filter((feature) => !LONG_LOADS.includes(feature))),
+  }),
   (swarm) => ({ ...swarm, actions: swarm.actions.filter((action) => action === "abort") }),
 ];
 
@@ -81,10 +84,16 @@ export function check(scenario: Scenario, settings: CheckOptions = {}): CheckRes
   const [idleRun, loadRun] = [idle, loaded].map((variant) => runGiven(variant, options));
   const given = firstOfEach([...explain(idleRun, options), ...explain(loadRun, options)]);
   const shown = given.filter((finding) => !isWithheld(finding, deployment));
-  addWorkarounds(shown.filter((finding) => finding.given && isFailing(finding)), [idle, loaded], options);
+  addWorkarounds(
+    shown.filter((finding) => finding.given && isFailing(finding)),
+    [idle, loaded],
+    options,
+  );
 
   const { runs, findings: others } = searchAround(scenario, given, options);
-  const findings = [...shown, ...others.filter((finding) => !isWithheld(finding, deployment))].sort(worstFirst);
+  const findings = [...shown, ...others.filter((finding) => !isWithheld(finding, deployment))].sort(
+    worstFirst,
+  );
   const failed = loadRun.tally.failed;
   const withheld = given.filter((finding) => isFailing(finding) && !shown.includes(finding)).length;
   return {
@@ -106,11 +115,17 @@ export function check(scenario: Scenario, settings: CheckOptions = {}): CheckRes
 /** What happens with no traffic need not be said again of the workload. */
 function firstOfEach(findings: readonly Finding[]): Finding[] {
   const keyOf = ({ invariant, defects }: Finding): string => `${invariant} ${defects.join()}`;
-  return findings.filter((finding, i) => findings.findIndex((other) => keyOf(other) === keyOf(finding)) === i);
+  return findings.filter(
+    (finding, i) => findings.findIndex((other) => keyOf(other) === keyOf(finding)) === i,
+  );
 }
 
 /** A change is offered if the whole input then runs with nothing wrong but what other findings already explain. */
-function addWorkarounds(findings: readonly Finding[], variants: readonly Scenario[], options: CheckOptions): void {
+function addWorkarounds(
+  findings: readonly Finding[],
+  variants: readonly Scenario[],
+  options: CheckOptions,
+): void {
   const blamed = [...new Set(findings.flatMap(({ defects }) => defects))];
   for (const id of blamed) {
     const own = findings.filter(({ defects }) => defects.includes(id));
@@ -125,16 +140,24 @@ function addWorkarounds(findings: readonly Finding[], variants: readonly Scenari
       };
       if (!variants.every(works)) continue;
       changed = true;
-      for (const { workarounds } of own) if (!workarounds.includes(candidate.text)) workarounds.push(candidate.text);
+      for (const { workarounds } of own)
+        if (!workarounds.includes(candidate.text)) workarounds.push(candidate.text);
     }
   }
 }
 
-function searchAround(scenario: Scenario, given: readonly Finding[], options: CheckOptions): { runs: number; findings: Finding[] } {
+function searchAround(
+  scenario: Scenario,
+  given: readonly Finding[],
+  options: CheckOptions,
+): { runs: number; findings: Finding[] } {
   const { sglang, defects, seed = 0 } = scenario;
   const { servers, ...rest } = bare(scenario);
   // Two workers of a kind can do all that more can.
-  const deployment = { ...rest, servers: servers.map((server) => ((server.count ?? 1) > 2 ? { ...server, count: 2 } : server)) };
+  const deployment = {
+    ...rest,
+    servers: servers.map((server) => ((server.count ?? 1) > 2 ? { ...server, count: 2 } : server)),
+  };
   const known = given.flatMap((finding) => (finding.defects.length === 1 ? finding.defects : []));
   const leads: Lead[] = [];
   let runs = 0;
@@ -153,18 +176,29 @@ function searchAround(scenario: Scenario, given: readonly Finding[], options: Ch
     leads.push(...searched.leads);
     known.push(...searched.leads.flatMap((lead) => (lead.defects.length === 1 ? lead.defects : [])));
   }
-  const found = distinct(leads).map((lead) => polish(lead, { ...metered(POLISH_WORK, options), defects, fixedDeployment: true }));
+  const found = distinct(leads).map((lead) =>
+    polish(lead, { ...metered(POLISH_WORK, options), defects, fixedDeployment: true }),
+  );
   return { runs, findings: distinct([...given, ...found]).filter((finding) => found.includes(finding)) };
 }
 
-function olderReleases(idle: Scenario, loaded: Scenario, { release }: Deployment, options: CheckOptions): CheckResult["older_releases"] {
+function olderReleases(
+  idle: Scenario,
+  loaded: Scenario,
+  { release }: Deployment,
+  options: CheckOptions,
+): CheckResult["older_releases"] {
   const sample = loaded.workload && firstRequests(loaded.workload, SAMPLE_PROMPTS);
-  const variants = [{ ...idle, idle_s: SAMPLE_IDLE_S }, { ...loaded, workload: sample }];
+  const variants = [
+    { ...idle, idle_s: SAMPLE_IDLE_S },
+    { ...loaded, workload: sample },
+  ];
   return RELEASES.filter((name) => name !== release.name).flatMap((sglang) => {
     for (const variant of variants) {
       const run = ifValid(() => runGiven({ ...variant, sglang }, options));
       const violation = run?.violations.find(isFailing);
-      if (run && violation) return { sglang, defects: blame(run.scenario, violation.invariant, options).defects };
+      if (run && violation)
+        return { sglang, defects: blame(run.scenario, violation.invariant, options).defects };
     }
     return [];
   });

@@ -3,12 +3,16 @@ import { INVARIANTS, Monitor } from "../checks/monitor.js";
 import { createRun, type Run } from "../cluster/run.js";
 import type { Observer } from "../events/events.js";
 import { InputError } from "../kernel/errors.js";
+import type { Deployment, ServerConfig } from "../scenario/deployment.js";
+import { resolve } from "../scenario/resolve.js";
 import type { Scenario } from "../scenario/scenario.js";
 
 /** What can be added to every run of a search. */
 export interface Extensions {
   /** Checked as well as pdsim's own. */
   invariants?: readonly Invariant[];
+  /** A fix of your own: alters each server once its flags are resolved, its sizes or its `behaviour`. */
+  fix?: (server: ServerConfig) => ServerConfig;
   /** Called after each run, including those made to blame and to shrink. */
   onRun?: (examination: Examination) => void;
   /** Called often during long work. `status` says how far it has got, and is worth calling only when it will be shown. */
@@ -20,10 +24,20 @@ export interface Examination {
   readonly monitor: Monitor;
 }
 
+export function deploymentOf(scenario: Scenario, { fix }: Extensions): Deployment {
+  const deployment = resolve(scenario);
+  return fix ? { ...deployment, servers: deployment.servers.map((server) => fix(server)) } : deployment;
+}
+
 /** A run under every invariant, not yet advanced. */
-export function startExamination(scenario: Scenario, extensions: Extensions = {}, observers: Observer[] = []): Examination {
+export function startExamination(
+  scenario: Scenario,
+  extensions: Extensions = {},
+  observers: Observer[] = [],
+): Examination {
   const monitor = new Monitor(extensions.invariants ? [...INVARIANTS, ...extensions.invariants] : INVARIANTS);
-  return { monitor, run: createRun(scenario, [...monitor.observers, ...observers]) };
+  const deployment = deploymentOf(scenario, extensions);
+  return { monitor, run: createRun(scenario, [...monitor.observers, ...observers], { deployment }) };
 }
 
 export function examine(scenario: Scenario, extensions?: Extensions, observers?: Observer[]): Examination {

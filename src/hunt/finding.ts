@@ -38,7 +38,15 @@ export interface Finding {
 }
 
 /** Worst first. */
-export const OUTCOMES: readonly Outcome[] = ["corruption", "crash", "hang", "failure", "delay", "leak", "note"];
+export const OUTCOMES: readonly Outcome[] = [
+  "corruption",
+  "crash",
+  "hang",
+  "failure",
+  "delay",
+  "leak",
+  "note",
+];
 
 /** Whether a client would be let down. Slow clean-up and leaks are reported, and fail nothing by themselves. */
 export function isFailing({ outcome }: { outcome: Outcome }): boolean {
@@ -56,7 +64,11 @@ function caveatOf(scenario: Scenario, explainsError: boolean): string | null {
     ...(explainsError && notes),
     overtake: "Unverified: whether a real transport lets a completion overtake its metadata.",
   };
-  return faultsOf(scenario).map(({ action }) => known[action]).find(Boolean) ?? null;
+  return (
+    faultsOf(scenario)
+      .map(({ action }) => known[action])
+      .find(Boolean) ?? null
+  );
 }
 
 /** A scenario that can be stored: no positions in the user's files, and no presets. */
@@ -70,8 +82,14 @@ export function storable(scenario: Scenario): Scenario {
   };
 }
 
-export function findingOf(violation: Violation, defects: string[], smallest: Scenario, given: boolean): Finding {
-  const { invariant, outcome, message, error, at, timeUs, requestNumber, clientsBefore, requestKind } = violation;
+export function findingOf(
+  violation: Violation,
+  defects: string[],
+  smallest: Scenario,
+  given: boolean,
+): Finding {
+  const { invariant, outcome, message, error, at, timeUs, requestNumber, clientsBefore, requestKind } =
+    violation;
   const isClient = requestKind === "client" || requestKind === "bench-warmup";
   return {
     invariant,
@@ -95,7 +113,8 @@ export function findingOf(violation: Violation, defects: string[], smallest: Sce
 
 export function worstFirst(a: Finding, b: Finding): number {
   const rank = ({ given, trigger, outcome }: Finding): number =>
-    (given && outcome !== "note" ? 0 : trigger === "fault" ? 200 : 100) + (outcome === "note" ? 300 : OUTCOMES.indexOf(outcome));
+    (given && outcome !== "note" ? 0 : trigger === "fault" ? 200 : 100) +
+    (outcome === "note" ? 300 : OUTCOMES.indexOf(outcome));
   const position = ({ invariant }: Finding): number => INVARIANTS.findIndex(({ name }) => name === invariant);
   return rank(a) - rank(b) || position(a) - position(b);
 }

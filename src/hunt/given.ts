@@ -20,7 +20,10 @@ export class Tally {
   crashed = false;
   readonly requests: number;
 
-  constructor({ workload }: Scenario, private readonly onProgress?: Extensions["onProgress"]) {
+  constructor(
+    { workload }: Scenario,
+    private readonly onProgress?: Extensions["onProgress"],
+  ) {
     this.requests = countOf(workload);
   }
 
@@ -57,7 +60,8 @@ export function runGiven(scenario: Scenario, extensions: Extensions, observers: 
   const tally = new Tally(scenario, extensions.onProgress);
   const sentUs = new Map<number, number>();
   const recorder: Observer = {
-    sent: ({ kind, label, attempt, timeUs }) => kind !== "canary" && attempt === 1 && sentUs.set(label, timeUs),
+    sent: ({ kind, label, attempt, timeUs }) =>
+      kind !== "canary" && attempt === 1 && sentUs.set(label, timeUs),
   };
   const { monitor } = examine(scenario, extensions, [tally.observer, recorder, ...observers]);
   return { scenario, violations: monitor.violations, tally, sentUs };
@@ -71,16 +75,26 @@ function scripted({ scenario, sentUs }: GivenRun): RequestSpec[] {
   for (const request of [...warmup, ...{ [Symbol.iterator]: () => arrivals }]) {
     const timeUs = sentUs.get(request.id);
     if (timeUs === undefined) continue;
-    const defined = Object.entries({ ...request, at_s: toSeconds(timeUs - startUs) }).filter(([, value]) => value !== undefined);
+    const defined = Object.entries({ ...request, at_s: toSeconds(timeUs - startUs) }).filter(
+      ([, value]) => value !== undefined,
+    );
     requests.push(Object.fromEntries(defined) as unknown as RequestSpec);
   }
   return requests;
 }
 
 /** The shortest start of the load that still breaks the invariant, to within a factor of four. */
-function shortestStart(given: GivenRun, requests: readonly RequestSpec[], invariant: string, extensions: Extensions): Scenario {
+function shortestStart(
+  given: GivenRun,
+  requests: readonly RequestSpec[],
+  invariant: string,
+  extensions: Extensions,
+): Scenario {
   for (let count = 1; count < 4 * requests.length; count *= 4) {
-    const start: Scenario = { ...given.scenario, workload: { kind: "requests", requests: requests.slice(0, count) } };
+    const start: Scenario = {
+      ...given.scenario,
+      workload: { kind: "requests", requests: requests.slice(0, count) },
+    };
     if (breaks(start, invariant, extensions)) return start;
   }
   return given.scenario;
@@ -97,9 +111,14 @@ export function explain(given: GivenRun, extensions: Extensions): Finding[] {
     const start = shortestStart(given, requests, invariant, extensions);
     const causes = blameAll(start, invariant, extensions);
     return causes.map((cause) => {
-      const options = { ...metered(SHRINK_WORK, extensions), defects: given.scenario.defects, fixedDeployment: true };
+      const options = {
+        ...metered(SHRINK_WORK, extensions),
+        defects: given.scenario.defects,
+        fixedDeployment: true,
+      };
       // The run has one violation of an invariant on record. Where there are several causes, each has its own.
-      const shown = causes.length === 1 ? violation : examine(cause.scenario, extensions).monitor.violationOf(invariant);
+      const shown =
+        causes.length === 1 ? violation : examine(cause.scenario, extensions).monitor.violationOf(invariant);
       return findingOf(shown, cause.defects, smallestScenario(cause, invariant, options), true);
     });
   });

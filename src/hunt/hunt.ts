@@ -49,11 +49,21 @@ const EPISODE_RUNS = 8000;
 const BATCH_RUNS = 25;
 const POLISH_RUNS = 700;
 
-export function performTask(spec: HuntSpec, task: HuntTask, expired: () => boolean, extensions: Extensions = {}): TaskResult {
+export function performTask(
+  spec: HuntSpec,
+  task: HuntTask,
+  expired: () => boolean,
+  extensions: Extensions = {},
+): TaskResult {
   const { sglang, defects, seed = 0, model, gpu } = spec;
   if (task.kind === "polish") {
     let runs = 0;
-    return polish(task.lead, { ...extensions, defects, fixedDeployment: false, spent: () => ++runs > POLISH_RUNS });
+    return polish(task.lead, {
+      ...extensions,
+      defects,
+      fixedDeployment: false,
+      spent: () => ++runs > POLISH_RUNS,
+    });
   }
   const shape = typeof model === "string" ? findModel(model) : model;
   const chosen = { sglang, ...(shape && { model: shape }), ...(gpu && { gpu }) };
@@ -64,7 +74,11 @@ export function performTask(spec: HuntSpec, task: HuntTask, expired: () => boole
     defects,
     seed,
     batchRuns: BATCH_RUNS,
-    arbitrary: (swarm, switches) => scenarioArbitrary({ ...swarm, layout: shape?.layout ?? swarm.layout }, { ...chosen, defects: switches }),
+    arbitrary: (swarm, switches) =>
+      scenarioArbitrary(
+        { ...swarm, layout: shape?.layout ?? swarm.layout },
+        { ...chosen, defects: switches },
+      ),
     spent: expired,
   }).run();
 }
@@ -152,6 +166,6 @@ export function hunt(options: HuntOptions = {}): HuntResult {
   const { expired = (): boolean => false } = options;
   const spec = { ...options, runs: options.runs ?? (options.expired ? undefined : DEFAULT_RUNS) };
   const plan = new HuntPlan(spec);
-  for (let task; (task = plan.next(expired())); ) plan.accept(task, performTask(spec, task, expired, options));
+  for (let task; (task = plan.next(expired()));) plan.accept(task, performTask(spec, task, expired, options));
   return plan.result();
 }

@@ -8,8 +8,13 @@ function workOf({ run, monitor }: Examination): number {
   const { servers } = run.deployment;
   let tokens = 0;
   for (const { prompt } of monitor.ledger.requests.values()) tokens += prompt?.length ?? 0;
-  const ranks = servers.reduce((sum, { count, dpSize, attnTpSize, ppSize }) => sum + count * dpSize * attnTpSize * ppSize, 0);
-  return run.tasks + ranks * WORK_PER_RANK + (tokens / servers[0].pageSize) * servers[0].attnTpSize * WORK_PER_PAGE;
+  const ranks = servers.reduce(
+    (sum, { count, dpSize, attnTpSize, ppSize }) => sum + count * dpSize * attnTpSize * ppSize,
+    0,
+  );
+  return (
+    run.tasks + ranks * WORK_PER_RANK + (tokens / servers[0].pageSize) * servers[0].attnTpSize * WORK_PER_PAGE
+  );
 }
 
 /**

@@ -18,12 +18,16 @@ export interface PolishOptions extends Extensions, ShrinkOptions {
 export function smallestScenario(cause: Cause, invariant: string, options: PolishOptions): Scenario {
   const { defects } = cause;
   const shows = (scenario: Scenario): boolean =>
-    breaks(scenario, invariant, options) && (defects.length === 0 || !breaks(without(scenario, defects), invariant, options));
+    breaks(scenario, invariant, options) &&
+    (defects.length === 0 || !breaks(without(scenario, defects), invariant, options));
 
   function unswitch(scenario: Scenario): Scenario {
     if (defects.length === 0) return scenario;
-    const off = Object.keys(scenario.defects ?? {}).filter((id) => !scenario.defects?.[id] && options.defects?.[id] !== false);
-    const withOff = (ids: readonly string[]): Scenario => without({ ...scenario, defects: options.defects }, ids);
+    const off = Object.keys(scenario.defects ?? {}).filter(
+      (id) => !scenario.defects?.[id] && options.defects?.[id] !== false,
+    );
+    const withOff = (ids: readonly string[]): Scenario =>
+      without({ ...scenario, defects: options.defects }, ids);
     const holds = (ids: readonly string[]): boolean => shows(withOff(ids));
     return withOff(holds([]) ? [] : minimise(off, holds));
   }

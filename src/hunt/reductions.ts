@@ -71,9 +71,14 @@ function* shortenAll(requests: readonly RequestSpec[]): Generator<RequestSpec[]>
 }
 
 /** Flags that keep a made-up server small, or that say what it is. */
-const KEPT_FLAGS = new Set(["model_path", "max_total_tokens", "max_mamba_cache_size"]);
+const KEPT_FLAGS = new Set([
+  "model_path",
+  "max_total_tokens",
+  "max_mamba_cache_size",
+  "num_reserved_decode_tokens",
+]);
 const BACKEND_FLAG = "disaggregation_transfer_backend";
-const LOWERED_FLAGS = ["tp_size", "max_running_requests", "max_mamba_cache_size", "max_total_tokens"];
+const LOWERED_FLAGS = ["tp_size", "max_running_requests", "max_mamba_cache_size"];
 
 function* reduceServers(servers: readonly ServerSpec[]): Generator<ServerSpec[]> {
   // Most flags matter only if both sides have them, so they go from both at once.

@@ -25,11 +25,15 @@ export interface ReplayOptions extends Extensions {
 export function replay(scenario: Scenario, options: ReplayOptions = {}): Replay {
   const events: SimEvent[] = [];
   const { run, monitor } = examine(scenario, options, [{ any: (event) => events.push(event) }]);
-  const violations = monitor.violations.sort((a, b) => OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome));
+  const violations = monitor.violations.sort(
+    (a, b) => OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome),
+  );
   const violation = violations.find(({ invariant }) => invariant === options.invariant) ?? violations.at(0);
   return {
     ...basisOf(run.deployment),
-    finding: violation ? findingOf(violation, blame(scenario, violation.invariant, options).defects, scenario, true) : null,
+    finding: violation
+      ? findingOf(violation, blame(scenario, violation.invariant, options).defects, scenario, true)
+      : null,
     events,
     focus: violation ? { eventId: violation.eventId, request: violation.request } : null,
     requests: monitor.ledger.requests,

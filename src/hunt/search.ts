@@ -131,7 +131,8 @@ export class Search {
       if (this.isKnown(scenario, invariant)) continue;
       const cause = blame(scenario, invariant, options);
       const { defects } = cause;
-      for (const id of defects) if (defects.length < (found.get(id)?.length ?? Infinity)) found.set(id, defects);
+      for (const id of defects)
+        if (defects.length < (found.get(id)?.length ?? Infinity)) found.set(id, defects);
       result.leads = distinct([...result.leads, { ...cause, invariant, message, run: result.runs }]);
     }
   }

@@ -38,7 +38,9 @@ const PATH_OF_COMPONENT: Partial<Record<string, CodePath>> = {
 export function isWithheld({ defects }: Finding, { unmodelled }: Deployment): boolean {
   const replaced = new Set(unmodelled.flatMap(({ replaces }) => replaces));
   if (defects.length === 0) return replaced.size > 0;
-  const paths = defects.flatMap((id) => Object.keys(findDefect(id).sets).map((component) => PATH_OF_COMPONENT[component]));
+  const paths = defects.flatMap((id) =>
+    Object.keys(findDefect(id).sets).map((component) => PATH_OF_COMPONENT[component]),
+  );
   return paths.some((path) => path && replaced.has(path));
 }
 
@@ -55,7 +57,9 @@ export interface Evidence {
 export function verdictOf({ findings, withheld, failed, deployment, failOn }: Evidence): Verdict {
   const counts = (finding: Finding): boolean => {
     if (finding.given && isFailing(finding)) return true;
-    return finding.outcome !== "note" && (failOn === "fault" || (failOn === "load" && finding.trigger !== "fault"));
+    return (
+      finding.outcome !== "note" && (failOn === "fault" || (failOn === "load" && finding.trigger !== "fault"))
+    );
   };
   if (findings.some(counts) || (failed > 0 && withheld === 0)) return "broken";
   return deployment.unmodelled.length > 0 ? "inconclusive" : "clean";

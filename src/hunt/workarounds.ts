@@ -29,17 +29,27 @@ function spell([dest, value]: [string, FlagValue | undefined]): string {
 
 function candidateOf({ side, flags, copy = [] }: Edit, { servers }: Scenario): Candidate | undefined {
   const other = servers.find(({ role }) => role !== side)?.flags;
-  const wanted = [...Object.entries(flags ?? {}), ...copy.map((dest): [string, FlagValue | undefined] => [dest, other?.[dest]])];
+  const wanted = [
+    ...Object.entries(flags ?? {}),
+    ...copy.map((dest): [string, FlagValue | undefined] => [dest, other?.[dest]]),
+  ];
   const edited = ({ role }: { role: string }): boolean => role === (side ?? role);
-  const changes = wanted.filter(([dest, value]) => servers.some((server) => edited(server) && server.flags?.[dest] !== value));
+  const changes = wanted.filter(([dest, value]) =>
+    servers.some((server) => edited(server) && server.flags?.[dest] !== value),
+  );
   if (changes.length === 0) return undefined;
   return {
     text: `${changes.map(spell).join(" ")} on ${side ?? "both sides"}`,
     apply: (scenario) =>
       produce(scenario, (draft) => {
         for (const server of draft.servers.filter(edited)) {
-          const next: Record<string, FlagValue | undefined> = { ...server.flags, ...Object.fromEntries(changes) };
-          Object.assign(server, { flags: Object.fromEntries(Object.entries(next).filter(([, value]) => value !== undefined)) });
+          const next: Record<string, FlagValue | undefined> = {
+            ...server.flags,
+            ...Object.fromEntries(changes),
+          };
+          Object.assign(server, {
+            flags: Object.fromEntries(Object.entries(next).filter(([, value]) => value !== undefined)),
+          });
         }
       }),
   };

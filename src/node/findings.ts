@@ -4,7 +4,10 @@ import { SCHEMA_VERSION } from "../scenario/scenario.js";
 import { readIfPresent, writeFileAtomic } from "./files.js";
 
 /** Saves each finding under its cause's name. A file that holds anything else is never replaced. */
-export async function saveFindings(findings: readonly Finding[], folder: string): Promise<Map<Finding, string>> {
+export async function saveFindings(
+  findings: readonly Finding[],
+  folder: string,
+): Promise<Map<Finding, string>> {
   const saved = new Map<Finding, string>();
   const stemOf = ({ defects }: Finding): string => defects.join("+") || "unexplained";
   for (const finding of findings) {

@@ -12,18 +12,24 @@ export interface PoolOptions {
 const PROGRESS_MS = 200;
 
 /** A hunt on worker threads. */
-export async function huntOnThreads(spec: HuntSpec, { jobs, signal, onProgress }: PoolOptions): Promise<HuntResult> {
+export async function huntOnThreads(
+  spec: HuntSpec,
+  { jobs, signal, onProgress }: PoolOptions,
+): Promise<HuntResult> {
   const plan = new HuntPlan(spec);
   // Every bundled file lies one folder below dist/.
   const filename = new URL("../node/hunt-worker.js", import.meta.url).href;
   const pool = new Piscina<Assignment, TaskResult>({ filename, minThreads: jobs, maxThreads: jobs });
   const signals = new Int32Array(new SharedArrayBuffer(2 * Int32Array.BYTES_PER_ELEMENT));
   signal.addEventListener("abort", () => Atomics.store(signals, STOPPED, 1));
-  const ticker = setInterval(() => onProgress(Atomics.load(signals, SEARCHED), plan.findingCount), PROGRESS_MS);
+  const ticker = setInterval(
+    () => onProgress(Atomics.load(signals, SEARCHED), plan.findingCount),
+    PROGRESS_MS,
+  );
   const running = new Set<Promise<void>>();
   try {
     for (;;) {
-      for (let task; running.size < jobs && (task = plan.next(signal.aborted)); ) {
+      for (let task; running.size < jobs && (task = plan.next(signal.aborted));) {
         const assigned = task;
         const done: Promise<void> = pool.run({ spec, task, signals }).then((result) => {
           running.delete(done);

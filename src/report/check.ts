@@ -9,7 +9,9 @@ function olderLines({ older_releases: older }: CheckResult): string[] {
   if (older.length === 0) return [];
   const lines = ["The input names no release. These older ones would break under the same load, or idle:"];
   for (const cause of new Set(older.map(({ defects }) => defects.join(" with ")))) {
-    const releases = older.filter(({ defects }) => defects.join(" with ") === cause).map(({ sglang }) => sglang);
+    const releases = older
+      .filter(({ defects }) => defects.join(" with ") === cause)
+      .map(({ sglang }) => sglang);
     lines.push(...wrap("  ", `${releases.join(", ")}: ${cause || "unexplained"}`));
   }
   return [...lines, ""];
@@ -24,7 +26,9 @@ function othersLines({ findings, runs }: CheckResult, saved: Saved, all: boolean
   return [
     `Lesser findings, or those that take another load or a fault (${searched}):`,
     ...briefLines(shown),
-    ...(shown.length < others.length ? [`  and ${others.length - shown.length} more; --all lists them.`] : []),
+    ...(shown.length < others.length
+      ? [`  and ${others.length - shown.length} more; --all lists them.`]
+      : []),
     ...(path ? [`Each is saved, and can be told step by step: pdsim replay ${shellWord(path)}`] : []),
     "",
   ];
@@ -35,7 +39,8 @@ function verdictLines(result: CheckResult): string[] {
   const load = `${completed.toLocaleString("en-US")} of ${count(requests, `${workload === "typical" ? "typical " : ""}request`)} completed`;
   const facts = warmed_up ? `Warm-up was healthy, and ${load}.` : "Warm-up did not finish.";
   if (verdict === "clean") return wrap("", `✓ Nothing wrong under this load, or in an idle day. ${facts}`);
-  if (verdict === "inconclusive") return wrap("", `? Inconclusive: nothing was found, but not everything in force is modelled. ${facts}`);
+  if (verdict === "inconclusive")
+    return wrap("", `? Inconclusive: nothing was found, but not everything in force is modelled. ${facts}`);
   const byOption = result.failed === 0 && !findings.some((finding) => finding.given && isFailing(finding));
   return wrap("", `✗ ${byOption ? "Fails under --fail-on" : "This deployment breaks"}. ${facts}`);
 }

@@ -1,4 +1,12 @@
-import { type Backend, BACKENDS, type Defect, DEFECTS, isPresent, rangeOf, type VersionRange } from "../catalog/defects.js";
+import {
+  type Backend,
+  BACKENDS,
+  type Defect,
+  DEFECTS,
+  isPresent,
+  rangeOf,
+  type VersionRange,
+} from "../catalog/defects.js";
 import { findRelease, isBeyondCatalogue, NEWEST_RELEASE } from "../catalog/releases.js";
 import { SCHEMA_VERSION } from "../scenario/scenario.js";
 import { count, wrap } from "./layout.js";
@@ -12,7 +20,9 @@ function rangeText({ since, fixed }: VersionRange): string {
 export function presence(defect: Defect, backend: Backend, sglang: string): string {
   const range = rangeOf(defect, backend);
   if (!range || defect.opt_in) return "opt-in";
-  return !range.fixed && isBeyondCatalogue(sglang) ? `present in ${NEWEST_RELEASE}, unknown in yours` : rangeText(range);
+  return !range.fixed && isBeyondCatalogue(sglang)
+    ? `present in ${NEWEST_RELEASE}, unknown in yours`
+    : rangeText(range);
 }
 
 /** The same, over every backend. */
@@ -21,9 +31,12 @@ function releasesText(defect: Defect): string {
   const backendsByText = new Map<string, Backend[]>();
   for (const backend of BACKENDS) {
     const range = rangeOf(defect, backend);
-    if (range) backendsByText.set(rangeText(range), [...(backendsByText.get(rangeText(range)) ?? []), backend]);
+    if (range)
+      backendsByText.set(rangeText(range), [...(backendsByText.get(rangeText(range)) ?? []), backend]);
   }
-  const parts = [...backendsByText].map(([text, on]) => (on.length === BACKENDS.length ? text : `${on.join(", ")}: ${text}`));
+  const parts = [...backendsByText].map(([text, on]) =>
+    on.length === BACKENDS.length ? text : `${on.join(", ")}: ${text}`,
+  );
   return parts.join("; ");
 }
 
@@ -47,7 +60,8 @@ export function formatDefects(defects: readonly Defect[], sglang: string | undef
     "",
   ]);
   const beyond = sglang !== undefined && isBeyondCatalogue(sglang);
-  const scope = sglang === undefined ? "the catalogue" : beyond ? `${NEWEST_RELEASE}, unknown in ${sglang}` : sglang;
+  const scope =
+    sglang === undefined ? "the catalogue" : beyond ? `${NEWEST_RELEASE}, unknown in ${sglang}` : sglang;
   return `${[...lines, `${count(defects.length, "defect")} in ${scope}.`].join("\n")}\n`;
 }
 
@@ -80,7 +94,7 @@ export function formatDefectsMarkdown(defects: readonly Defect[]): string {
     "",
     "`npm run docs` generates this page from `models/sglang/defects`. The evidence named is the strongest that exists",
     "outside the simulator. Nothing was run on a GPU, and version ranges come from reading the release tags. A range",
-    "with no start holds from the oldest modelled release. A fix that begins with \"Proposed\" is not in any modelled",
+    'with no start holds from the oldest modelled release. A fix that begins with "Proposed" is not in any modelled',
     "release; [the reference protocol](reference.md) explains how those fit together.",
   ].join("\n");
   return `${[preface, ...sections].join("\n\n")}\n`;

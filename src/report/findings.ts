@@ -28,13 +28,16 @@ export function labelled(label: string, text: string): string[] {
 export function headline({ outcome, server, idle, first_request, time_s, trigger }: Finding): string {
   const subject = `${outcome === "corruption" || !server ? "the deployment" : server} ${VERBS[outcome]}`;
   if (outcome === "leak" || outcome === "note") return subject;
-  if (first_request && trigger !== "fault") return `${subject} ${outcome === "corruption" ? "from" : "on"} the first request`;
+  if (first_request && trigger !== "fault")
+    return `${subject} ${outcome === "corruption" ? "from" : "on"} the first request`;
   if (idle && time_s < 1) return `${subject} as it starts`;
   return `${subject} after ${duration(time_s)}${idle ? ", even when idle" : ""}`;
 }
 
 function backendOf({ servers }: Scenario): Backend {
-  return BACKENDS.find((backend) => backend === servers[0].flags?.disaggregation_transfer_backend) ?? "mooncake";
+  return (
+    BACKENDS.find((backend) => backend === servers[0].flags?.disaggregation_transfer_backend) ?? "mooncake"
+  );
 }
 
 function releasesOf(id: string, { scenario }: Finding): string {
@@ -44,7 +47,9 @@ function releasesOf(id: string, { scenario }: Finding): string {
 /** The lines that say what happened. */
 export function symptomLines(finding: Finding): string[] {
   const { invariant, message, error, scenario, server, dp_rank } = finding;
-  const hasDp = scenario.servers.some(({ role, flags }) => server?.startsWith(role) && Number(flags?.dp_size ?? 1) > 1);
+  const hasDp = scenario.servers.some(
+    ({ role, flags }) => server?.startsWith(role) && Number(flags?.dp_size ?? 1) > 1,
+  );
   const title = `✗ ${headline(finding)}`;
   return [
     `${title}  ${invariant.padStart(WIDTH - 2 - title.length)}`,
@@ -53,7 +58,8 @@ export function symptomLines(finding: Finding): string[] {
   ];
 }
 
-const UNEXPLAINED = "unexplained: it stays with every known defect off, so it is a mistake in the model or a new SGLang bug";
+const UNEXPLAINED =
+  "unexplained: it stays with every known defect off, so it is a mistake in the model or a new SGLang bug";
 
 export function causeLines(finding: Finding): string[] {
   if (finding.defects.length === 0) return labelled("Cause", UNEXPLAINED);
@@ -74,14 +80,18 @@ export function detailedLines(findings: readonly Finding[], saved: Saved): strin
   const lines: string[] = [];
   for (const cause of new Set(findings.map(({ defects }) => defects.join()))) {
     const all = findings.filter(({ defects }) => defects.join() === cause);
-    const told = all.filter((finding, i) => !cause || all.findIndex(({ outcome }) => outcome === finding.outcome) === i);
+    const told = all.filter(
+      (finding, i) => !cause || all.findIndex(({ outcome }) => outcome === finding.outcome) === i,
+    );
     told.sort((a, b) => a.time_s - b.time_s);
     const [{ workarounds, caveat, trigger, scenario }] = told;
     lines.push(...told.flatMap(symptomLines));
     if (trigger === "fault") lines.push(...labelled("Takes", needs(scenario)));
     if (caveat) lines.push(...labelled("Note", caveat));
     lines.push(...causeLines(told[0]));
-    workarounds.forEach((text, i) => lines.push(...labelled(i === 0 ? "Avoid it" : "or", `${text} (simulated: no violation)`)));
+    workarounds.forEach((text, i) =>
+      lines.push(...labelled(i === 0 ? "Avoid it" : "or", `${text} (simulated: no violation)`)),
+    );
     lines.push(...told.flatMap((finding) => replayLines(finding, saved)), "");
   }
   return lines;
@@ -91,12 +101,19 @@ function faultText({ point, action, target, side }: Fault): string {
   const where = side ? `${side}'s ${point}` : point;
   if (action === "abort") return `an abort${target && target !== "both" ? ` on ${target}` : ""} at ${where}`;
   if (action === "kill") return `${target ?? "a worker"} dying at ${where}`;
-  if (action === "partition" || action === "stall") return `a ${action}${target ? ` of ${target}` : ""} at ${where}`;
-  const adjectives = { delay: "delayed", drop: "lost", fail: "failed", block: "blocked", overtake: "late-landing" };
+  if (action === "partition" || action === "stall")
+    return `a ${action}${target ? ` of ${target}` : ""} at ${where}`;
+  const adjectives = {
+    delay: "delayed",
+    drop: "lost",
+    fail: "failed",
+    block: "blocked",
+    overtake: "late-landing",
+  };
   return `a ${adjectives[action]} ${point}${side ? ` (${side})` : ""}`;
 }
 
-const REQUEST_OPTIONS = ["stream", "routed_dp_rank", "disagg_prefill_dp_rank", "grammar_error", "n"];
+const REQUEST_OPTIONS = ["stream", "routed_dp_rank", "disagg_prefill_dp_rank", "grammar_error", "n", "room"];
 
 /** What it takes to trigger a finding, read off its smallest scenario. */
 export function needs(scenario: Scenario): string {
@@ -104,9 +121,16 @@ export function needs(scenario: Scenario): string {
   const requests = workload?.kind === "requests" ? workload.requests : [];
   const faults = [...new Set(faultsOf(scenario).map(faultText))];
   const options = REQUEST_OPTIONS.filter((name) => requests.some((request) => name in request));
-  const parts = [...faults, ...options.map((name) => (name === "stream" ? "no streaming" : name))];
+  const parts = [
+    ...faults,
+    ...options.map((name) =>
+      name === "stream" ? "no streaming" : name === "n" ? "n > 1" : name === "room" ? "a given room" : name,
+    ),
+  ];
   if (requests.length > (faults.length > 0 ? 1 : 0)) {
-    const { input_len, output_len } = requests.reduce((a, b) => (b.input_len + b.output_len > a.input_len + a.output_len ? b : a));
+    const { input_len, output_len } = requests.reduce((a, b) =>
+      b.input_len + b.output_len > a.input_len + a.output_len ? b : a,
+    );
     const size = `${input_len.toLocaleString("en-US")} + ${count(output_len, "token")}`;
     parts.push(`${count(requests.length, "request")} of ${requests.length > 1 ? "up to " : ""}${size}`);
   }
@@ -114,23 +138,51 @@ export function needs(scenario: Scenario): string {
   return parts.join(", ") || "no traffic";
 }
 
+/** These only make a made-up server small. */
+const SIZE_FLAGS = ["max_total_tokens", "max_mamba_cache_size", "num_reserved_decode_tokens"];
+
+/** What is left of a deployment after shrinking, which is what the finding needs of it. */
+function deploymentText(scenario: Scenario): string {
+  const { model, servers } = scenario;
+  const sides = servers.flatMap(({ role, flags = {} }) => {
+    const named = Object.entries(flags).filter(
+      ([name]) => !SIZE_FLAGS.includes(name) && name !== "disaggregation_transfer_backend",
+    );
+    const text = named
+      .map(([name, value]) => (value === true ? name : `${name} ${String(value)}`))
+      .join(", ");
+    return text ? `${role}: ${text}` : [];
+  });
+  return `${backendOf(scenario)}, ${typeof model === "object" ? model.layout : model}${sides.length > 0 ? ` (${sides.join("; ")})` : ""}`;
+}
+
 /** Two lines a finding: its cause and releases, and what it takes. */
-export function briefLines(findings: readonly Finding[]): string[] {
+export function briefLines(findings: readonly Finding[], withDeployment = false): string[] {
   return findings.flatMap((finding) => {
     const { outcome, defects, invariant, scenario, message } = finding;
     const causes = defects.map((id) => `${id} (${releasesOf(id, finding)})`).join(" with ");
     const lead = `  ${outcome}`.padEnd(14);
     const takes = `takes ${needs(scenario)}${finding.caveat?.startsWith("Unverified") ? " (unverified)" : ""}`;
-    return [...wrap(lead, causes || `unexplained ${invariant}: ${message}`), ...wrap(" ".repeat(lead.length), takes)];
+    const details = withDeployment ? `${takes}, on ${deploymentText(scenario)}` : takes;
+    return [
+      ...wrap(lead, causes || `unexplained ${invariant}: ${message}`),
+      ...wrap(" ".repeat(lead.length), details),
+    ];
   });
 }
 
 export function basisLines({ sglang, gpu, model, assumptions }: Basis): string[] {
-  return [...wrap("", `Simulated: SGLang ${sglang}, ${model} on ${gpu}.`), ...assumptions.flatMap((text) => wrap("  ", text))];
+  return [
+    ...wrap("", `Simulated: SGLang ${sglang}, ${model} on ${gpu}.`),
+    ...assumptions.flatMap((text) => wrap("  ", text)),
+  ];
 }
 
 export function unmodelledLines({ unmodelled }: Basis, withheld: number): string[] {
   if (unmodelled.length === 0) return [];
-  const withholding = withheld > 0 ? ` ${count(withheld, "finding")} on the paths that this replaces ${withheld === 1 ? "is" : "are"} withheld.` : "";
+  const withholding =
+    withheld > 0
+      ? ` ${count(withheld, "finding")} on the paths that this replaces ${withheld === 1 ? "is" : "are"} withheld.`
+      : "";
   return [...wrap("", `Not modelled: ${unmodelled.join("; ")}.${withholding}`), ""];
 }

@@ -5,10 +5,15 @@ import { count, shellWord, wrap } from "./layout.js";
 export function formatHunt(result: HuntResult, saved: Saved): string {
   const { sglang, seed, runs, findings, not_found, probes_never_reached } = result;
   const unexplained = findings.filter(({ defects }) => defects.length === 0).length;
-  const total = findings.length === 0 ? "✓ No findings" : `✗ ${count(findings.length, "finding")}, ${unexplained} unexplained,`;
+  const total =
+    findings.length === 0
+      ? "✓ No findings"
+      : `✗ ${count(findings.length, "finding")}, ${unexplained} unexplained,`;
   const sections = (["load", "fault"] as const).flatMap((trigger) => {
     const own = findings.filter((finding) => finding.trigger === trigger);
-    return own.length === 0 ? [] : [trigger === "load" ? "With no fault:" : "With a fault:", ...briefLines(own), ""];
+    return own.length === 0
+      ? []
+      : [trigger === "load" ? "With no fault:" : "With a fault:", ...briefLines(own, true), ""];
   });
   const path = findings.length > 0 && saved.get(findings[0]);
   const lines = [

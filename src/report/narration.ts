@@ -59,12 +59,18 @@ export function narrate(event: SimEvent, name: string): Sentence | undefined {
       return move && say(move[2], `${name} ${move[0]}`, move[1]);
     }
     case "taken":
-      return event.pool === "request" ? say(0, `${name} takes request slot ${event.grants[1]}`, "ReqToTokenPool.alloc") : undefined;
+      return event.pool === "request"
+        ? say(0, `${name} takes request slot ${event.grants[1]}`, "ReqToTokenPool.alloc")
+        : undefined;
     case "announced":
       return say(4, `${name} gets ${withState(event.pages, event.state)}`, "pop_preallocated");
     case "extend": {
       const { prefixLen, extendLen } = event;
-      return say(2, `${name} computes tokens ${prefixLen}-${prefixLen + extendLen - 1}`, "get_new_batch_prefill");
+      return say(
+        2,
+        `${name} computes tokens ${prefixLen}-${prefixLen + extendLen - 1}`,
+        "get_new_batch_prefill",
+      );
     }
     case "chunk-sent":
       return say(3, `${name} sends ${withState(event.pages, event.state)}`, "send_kv_chunk");
@@ -75,13 +81,22 @@ export function narrate(event: SimEvent, name: string): Sentence | undefined {
     case "write-refused":
       return say(6, `a descriptor of ${name} is in no registered region`, "region lookup");
     case "status":
-      return event.status === KVPoll.Failed ? say(3, `${name}'s room is marked Failed`, "update_status") : undefined;
+      return event.status === KVPoll.Failed
+        ? say(3, `${name}'s room is marked Failed`, "update_status")
+        : undefined;
     case "abort-received":
       return say(5, `the abort of ${name} arrives`, "abort_request");
     case "answered":
-      return event.failure ? say(6, `${name} fails (${event.failure.kind})`, event.failure.where) : say(3, `${name} is done`);
+      return event.failure
+        ? say(6, `${name} fails (${event.failure.kind})`, event.failure.where)
+        : say(3, `${name} is done`);
     case "refused":
-      return { who: event.worker, text: `${name} is refused with a 400`, where: event.failure.where, weight: 6 };
+      return {
+        who: event.worker,
+        text: `${name} is refused with a 400`,
+        where: event.failure.where,
+        weight: 6,
+      };
     case "restored":
       return say(4, `${name} is restored from host memory`, "resume_retracted_reqs");
     case "fault": {
@@ -99,7 +114,9 @@ export function narrate(event: SimEvent, name: string): Sentence | undefined {
     case "thread-died":
       return say(7, `the ${event.thread} thread dies`, event.error.where);
     case "crashed":
-      return event.error.kind === "split" ? say(7, "the ranks part ways", event.error.where) : say(7, "the scheduler dies", event.error.where);
+      return event.error.kind === "split"
+        ? say(7, "the ranks part ways", event.error.where)
+        : say(7, "the scheduler dies", event.error.where);
     default:
       return undefined;
   }

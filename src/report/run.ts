@@ -48,22 +48,34 @@ function rule(title: string, fill: string): string {
 export function formatRun(result: RunResult, saved: Saved): string {
   const table = SECTIONS.flatMap(([title, rows], i) => [
     rule(title, i === 0 ? "=" : "-"),
-    ...rows.map(([label, key, whole]) => `${label}:`.padEnd(LABEL_WIDTH) + result[key].toFixed(whole ? 0 : 2)),
+    ...rows.map(
+      ([label, key, whole]) => `${label}:`.padEnd(LABEL_WIDTH) + result[key].toFixed(whole ? 0 : 2),
+    ),
   ]);
   const { findings, checked, completed, failed, error } = result;
   const lesser = findings.filter((finding) => !isFailing(finding));
-  const scope = checked < completed + failed ? `the first ${count(checked, "request")}; --check does so for all` : "every request";
+  const scope =
+    checked < completed + failed
+      ? `the first ${count(checked, "request")}; --check does so for all`
+      : "every request";
   const lines = [
     ...table,
     rule("", "="),
     "",
-    ...(error && !findings.some((finding) => finding.error === error) ? [...labelled("First error", error), ""] : []),
+    ...(error && !findings.some((finding) => finding.error === error)
+      ? [...labelled("First error", error), ""]
+      : []),
     ...detailedLines(findings.filter(isFailing), saved),
     ...(lesser.length > 0 ? ["Lesser findings:", ...briefLines(lesser), ""] : []),
     ...unmodelledLines(result, result.withheld),
     ...basisLines(result),
-    ...(result.workload === "typical" ? ["  The input has no bench_serving line or workload, so a typical load was used."] : []),
-    ...wrap("  ", `Times come from a roofline that has not been fitted to measurements. Invariants were checked for ${scope}.`),
+    ...(result.workload === "typical"
+      ? ["  The input has no bench_serving line or workload, so a typical load was used."]
+      : []),
+    ...wrap(
+      "  ",
+      `Times come from a roofline that has not been fitted to measurements. Invariants were checked for ${scope}.`,
+    ),
   ];
   return `${lines.join("\n")}\n`;
 }

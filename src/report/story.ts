@@ -17,7 +17,13 @@ export interface Step extends Sentence {
 
 const MOST_LINES = 25;
 const FEWEST_STEPS = 5;
-const KIND_NAMES = { client: "", "bench-warmup": "", canary: " (new)", warmup: " (warm-up)", probe: " (probe)" };
+const KIND_NAMES = {
+  client: "",
+  "bench-warmup": "",
+  canary: " (new)",
+  warmup: " (warm-up)",
+  probe: " (probe)",
+};
 
 /** A request is called by its number on the scheduler where the violation shows, as the finding's message does. */
 function namer({ requests, finding }: Replay): (request: number) => string {
@@ -42,16 +48,28 @@ export function stepsOf(replay: Replay, most: number): Step[] {
     if (focus && event.id > focus.eventId && !(event.type === "crashed" && isFocus)) continue;
     const record = requests.get(event.request);
     const isFake = record?.kind === "probe" || record?.kind === "warmup";
-    if (isFake && !isFocus && !(finding?.idle && "at" in event && event.at.worker === finding.server)) continue;
+    if (isFake && !isFocus && !(finding?.idle && "at" in event && event.at.worker === finding.server))
+      continue;
     if (record?.kind === "canary" && !isFocus) continue;
     const sentence = narrate(event, nameOf(event.request));
-    if (!sentence || steps.some(({ who, text }) => who === sentence.who && text === sentence.text && event.id !== focus?.eventId)) continue;
+    if (
+      !sentence ||
+      steps.some(
+        ({ who, text }) => who === sentence.who && text === sentence.text && event.id !== focus?.eventId,
+      )
+    )
+      continue;
     const slots = finding?.idle && event.type === "taken" ? 5 : 0;
     const rank = event.id === focus?.eventId ? Infinity : sentence.weight + slots + (isFocus ? 1.5 : 0);
     steps.push({ ...sentence, timeS: toSeconds(event.timeUs), rank });
   }
   // Among equals, the later step is nearer the violation.
-  const kept = new Set(steps.toReversed().sort((a, b) => b.rank - a.rank).slice(0, most));
+  const kept = new Set(
+    steps
+      .toReversed()
+      .sort((a, b) => b.rank - a.rank)
+      .slice(0, most),
+  );
   return steps.filter((step) => kept.has(step)).map(({ rank: _, ...step }) => step);
 }
 
@@ -66,7 +84,12 @@ function commandOf({ role, flags = {}, env = {}, count }: ServerSpec): string {
     return value === true ? [name] : [name, ...[value].flat().map(String)];
   });
   const variables = Object.entries(env).map(([name, value]) => `${shellWord(name)}=${shellWord(value)}`);
-  const command = [...variables, "python -m sglang.launch_server --disaggregation-mode", role, ...words.map(shellWord)];
+  const command = [
+    ...variables,
+    "python -m sglang.launch_server --disaggregation-mode",
+    role,
+    ...words.map(shellWord),
+  ];
   return `${command.join(" ")}${count && count > 1 ? `  # ${count} of these` : ""}`;
 }
 
@@ -78,7 +101,10 @@ function switchesText({ scenario }: Finding): string {
 export function formatStory(replay: Replay): string {
   const { finding, sglang, model, gpu } = replay;
   if (!finding) return `✓ This scenario breaks no invariant on SGLang ${sglang}.\n`;
-  const head = [...symptomLines(finding), ...wrap("  ", `Simulated on SGLang ${sglang}${switchesText(finding)}: ${model} on ${gpu}.`)];
+  const head = [
+    ...symptomLines(finding),
+    ...wrap("  ", `Simulated on SGLang ${sglang}${switchesText(finding)}: ${model} on ${gpu}.`),
+  ];
   const tail = [...causeLines(finding), ...(finding.caveat ? labelled("Note", finding.caveat) : [])];
   const room = Math.max(FEWEST_STEPS, MOST_LINES - head.length - tail.length - 2);
   return `${[...head, "", ...stepsOf(replay, room).map(stepLine), "", ...tail].join("\n")}\n`;
@@ -86,7 +112,9 @@ export function formatStory(replay: Replay): string {
 
 /** A fence longer than any run of backticks inside, so that the user's text cannot end it. */
 function fenced(text: string, language = ""): string {
-  const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
+  const fence = "`".repeat(
+    (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3),
+  );
   return `${fence}${language}\n${text}\n${fence}`;
 }
 
@@ -97,7 +125,8 @@ export function formatBugReport(replay: Replay): string {
   const defects = finding.defects.map(findDefect);
   const links = defects.flatMap(({ links }) => links);
   const causes = defects.map(
-    ({ id, summary, where, fix, evidence }) => `- **${id}**: ${summary}\n  - Where: \`${where}\`\n  - Fix: ${fix}\n  - Evidence: ${EVIDENCE[evidence]}`,
+    ({ id, summary, where, fix, evidence }) =>
+      `- **${id}**: ${summary}\n  - Where: \`${where}\`\n  - Fix: ${fix}\n  - Evidence: ${EVIDENCE[evidence]}`,
   );
   const blocks = [
     `# [Simulated] PD disaggregation: ${headline(finding)}`,
@@ -106,7 +135,10 @@ export function formatBugReport(replay: Replay): string {
     `${finding.message} That breaks the invariant \`${finding.invariant}\`.`,
     ...(finding.error ? [fenced(finding.error)] : []),
     "## How to reproduce",
-    fenced([`# model: ${JSON.stringify(replay.model)}`, ...finding.scenario.servers.map(commandOf)].join("\n"), "sh"),
+    fenced(
+      [`# model: ${JSON.stringify(replay.model)}`, ...finding.scenario.servers.map(commandOf)].join("\n"),
+      "sh",
+    ),
     `It takes ${needs(finding.scenario)}.${finding.caveat ? ` ${finding.caveat}` : ""}`,
     fenced(stepsOf(replay, MOST_LINES).map(stepLine).join("\n")),
     "## Likely cause",

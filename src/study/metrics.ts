@@ -58,7 +58,10 @@ export class ServingMeter {
     for (const name of LATENCIES) {
       const summary =
         name === "itl"
-          ? summarise(gapsUs, gapsUs.map((gapUs) => this.gaps.get(gapUs) ?? 0))
+          ? summarise(
+              gapsUs,
+              gapsUs.map((gapUs) => this.gaps.get(gapUs) ?? 0),
+            )
           : summarise(Float64Array.from(this.samplesUs[name]).sort());
       const { mean, std, max } = summary;
       const [median, p90, p95, p99] = [50, 90, 95, 99].map((percent) => summary.percentile(percent));
@@ -77,7 +80,10 @@ export class ServingMeter {
       total_throughput: perSecond(this.inputTokens + this.outputTokens),
       ...latencies,
       concurrency: perSecond(((latencies.mean_e2e_latency_ms ?? 0) / 1000) * completed),
-      max_output_tokens_per_s: [...this.tokensBySecond.values()].reduce((most, count) => Math.max(most, count), 0),
+      max_output_tokens_per_s: [...this.tokensBySecond.values()].reduce(
+        (most, count) => Math.max(most, count),
+        0,
+      ),
       max_concurrent_requests: this.mostOpen,
     } as ServingMetrics;
   }
@@ -87,7 +93,15 @@ export class ServingMeter {
     this.tokensBySecond.set(second, (this.tokensBySecond.get(second) ?? 0) + count);
   }
 
-  private complete({ kind, failure, timeUs, sentUs, firstTokenUs, inputLen, outputLen }: EventOf<"completed">): void {
+  private complete({
+    kind,
+    failure,
+    timeUs,
+    sentUs,
+    firstTokenUs,
+    inputLen,
+    outputLen,
+  }: EventOf<"completed">): void {
     if (kind !== "client") return;
     this.open--;
     this.endUs = timeUs;

@@ -1,9 +1,8 @@
 import { createRun } from "../cluster/run.js";
-import type { Extensions } from "../hunt/examine.js";
+import { deploymentOf, type Extensions } from "../hunt/examine.js";
 import { type Finding, isFailing, worstFirst } from "../hunt/finding.js";
 import { explain, type GivenRun, runGiven, Tally } from "../hunt/given.js";
 import { type Basis, basisOf, type Evidence, isWithheld, type Verdict, verdictOf } from "../hunt/verdict.js";
-import { resolve } from "../scenario/resolve.js";
 import type { Scenario } from "../scenario/scenario.js";
 import { firstRequests, typicalWorkload } from "../workload/samples.js";
 import { ServingMeter, type ServingMetrics } from "./metrics.js";
@@ -32,7 +31,7 @@ const CHECKED_REQUESTS = 16;
 
 /** Simulates a scenario's workload and measures it as bench_serving would. */
 export function simulate(input: Scenario, options: SimulateOptions = {}): RunResult {
-  const deployment = resolve(input);
+  const deployment = deploymentOf(input, options);
   const scenario = { ...input, workload: input.workload ?? typicalWorkload(deployment) };
   const meter = new ServingMeter();
   const tally = new Tally(scenario, options.onProgress);

@@ -23,7 +23,9 @@ const WARMUP_OUTPUT_LEN = 32;
 const FIRST_GROUP_SEGMENT = 100;
 
 export function countOf(workload: Workload | undefined): number {
-  return workload?.kind === "random" ? (workload.num_prompts ?? DEFAULT_PROMPTS) : (workload?.requests.length ?? 0);
+  return workload?.kind === "random"
+    ? (workload.num_prompts ?? DEFAULT_PROMPTS)
+    : (workload?.requests.length ?? 0);
 }
 
 export function loadOf(workload: Workload | undefined, seed: number): Load {

@@ -4,9 +4,18 @@ import { countOf } from "./requests.js";
 
 /** A moderate load that any working deployment takes. */
 export function typicalWorkload({ servers }: Deployment): RandomWorkload {
-  const room = Math.min(...servers.map(({ maxReqLen, swaTokens }) => Math.min(maxReqLen, swaTokens || Infinity)));
-  const share = (most: number, divisor: number): number => Math.max(1, Math.min(most, Math.floor(room / divisor)));
-  return { kind: "random", num_prompts: 64, random_input_len: share(2048, 8), random_output_len: share(256, 32), request_rate: 4 };
+  const room = Math.min(
+    ...servers.map(({ maxReqLen, swaTokens }) => Math.min(maxReqLen, swaTokens || Infinity)),
+  );
+  const share = (most: number, divisor: number): number =>
+    Math.max(1, Math.min(most, Math.floor(room / divisor)));
+  return {
+    kind: "random",
+    num_prompts: 64,
+    random_input_len: share(2048, 8),
+    random_output_len: share(256, 32),
+    request_rate: 4,
+  };
 }
 
 /** The start of a workload: the same requests at the same times, up to `count` of them. */

@@ -1,40 +1,17 @@
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
-import { buildSync } from "esbuild";
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test, vi } from "vitest";
 import { findGpu } from "../../src/catalog/gpus.js";
 import { reportFailure } from "../../src/cli/exit.js";
 import { loadReading } from "../../src/cli/load.js";
 import { overviewOf } from "../../src/report/show.js";
 import { DECODE, PREFILL } from "../input/support.js";
+import { builtCli } from "./support.js";
 
-const folder = mkdtempSync(join(tmpdir(), "pdsim-"));
-const main = join(folder, "main.mjs");
+const { folder, main, pdsim } = builtCli();
 const PAIR = `${PREFILL} --tp 2\n${DECODE} --tp 2\n`;
-
-// Built afresh, so that the test never runs a stale dist/.
-beforeAll(() => {
-  symlinkSync(resolve("node_modules"), join(folder, "node_modules"));
-  buildSync({
-    entryPoints: ["src/cli/main.ts"],
-    outdir: folder,
-    outExtension: { ".js": ".mjs" },
-    bundle: true,
-    splitting: true,
-    format: "esm",
-    platform: "node",
-    packages: "external",
-  });
-});
-afterAll(() => rmSync(folder, { recursive: true }));
-
-function pdsim(args: string[], input = "") {
-  const env = { ...process.env, HF_HUB_CACHE: join(folder, "hub") };
-  return spawnSync(process.execPath, [main, ...args], { input, env, cwd: folder, encoding: "utf8" });
-}
 
 const shown = (input: string, ...args: string[]) =>
   JSON.parse(pdsim(["show", "-", "--json", ...args], input).stdout);

@@ -22,7 +22,13 @@ export const noLeak: Invariant = {
           const { held, owners } = ownership.of(at, pool);
           if (held <= cached) continue;
           const what = `left ${held - cached} of the ${pool} pool's ${pool === "full" || pool === "swa" ? "pages" : "slots"} held`;
-          return report({ event, at, outcome: "leak", what, request: owners.values.find((owner) => owner >= 0) });
+          return report({
+            event,
+            at,
+            outcome: "leak",
+            what,
+            request: owners.values.find((owner) => owner >= 0),
+          });
         }
         if (tableEntries === 0) return;
         const what = `kept ${tableEntries} ${tableEntries === 1 ? "entry" : "entries"} in its per-room tables after every request had ended`;

@@ -40,9 +40,11 @@ function sideArbitrary(role: Role, { features, backend, layout }: Swarm): fc.Arb
       reserve: FRACTION,
       swaRatio: maybe(layout === "swa", 0.4, 0.6, 1),
       specV2: maybe(features.has("speculation"), "0", "1"),
+      mambaPerRequest: fc.constantFrom(5, 5, 3),
       mambaSpare: fc.constantFrom(0, 0, 1, 8),
       noOverlap: maybe(options, true),
       noRadix: maybe(options, true),
+      batchTokens: maybe(options && prefill, 1, 16),
       noWarmup: maybe(options, true),
       polling: maybe(options && !prefill, 2, 3),
       dtype: maybe(apart, "fp8_e4m3"),
@@ -72,11 +74,14 @@ function sideArbitrary(role: Role, { features, backend, layout }: Swarm): fc.Arb
         load_balance_method: choice.dp && choice.balance,
         pp_size: choice.pp,
         chunked_prefill_size: chunkTokens,
+        max_prefill_tokens: choice.batchTokens,
         // The default of 512 would be more than the whole pool.
         num_reserved_decode_tokens: prefill ? undefined : Math.floor(choice.reserve ** 3 * (tokens / 4)),
         swa_full_tokens_ratio: choice.swaRatio,
         max_mamba_cache_size:
-          layout === "mamba" ? (choice.running * (radix ? 5 : 1) + choice.mambaSpare) * attnDp : undefined,
+          layout === "mamba"
+            ? (choice.running * (radix ? choice.mambaPerRequest : 1) + choice.mambaSpare) * attnDp
+            : undefined,
         disable_overlap_schedule: choice.noOverlap,
         disable_radix_cache: noRadix || undefined,
         speculative_algorithm: common.draftSteps && "EAGLE",
@@ -128,14 +133,16 @@ export function deploymentArbitrary(swarm: Swarm): fc.Arbitrary<Servers> {
       sideArbitrary("prefill", swarm),
       sideArbitrary("decode", swarm),
       kind,
+      // Its streams are ordered differently. It also has its own page size for sparse attention.
+      maybe(features.has("scheduler-options") && layout !== "dsa", "mi300x"),
     )
-    .map(([model, drawn, prefill, decode, frontEnd]) => {
+    .map(([model, drawn, prefill, decode, frontEnd, gpu = "h100"]) => {
       const defaultPage = drawn.pageSize === (npu ? NPU_PAGE_SIZE : layout === "dsa" ? DSA_PAGE_SIZE : 1);
       const shared = { ...drawn, defaultPage: defaultPage && !features.has("unequal-settings") };
       const servers = [prefill(shared), decode(shared)];
       return compact({
         model,
-        gpu: npu ? "ascend-910c" : "h100",
+        gpu: npu ? "ascend-910c" : gpu,
         servers,
         router: frontEnd && { kind: frontEnd },
       });

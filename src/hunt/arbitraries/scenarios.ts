@@ -16,7 +16,8 @@ export function scenarioArbitrary(
   return fc.tuple(deploymentArbitrary(swarm), loadArbitrary(swarm)).map(([servers, addLoad]) => {
     const deployment = { ...servers, ...base };
     // A real model is given room, whatever TP size is drawn.
-    if (base.model) deployment.servers = deployment.servers.map((server) => ({ ...server, memory: AMPLE_MEMORY }));
+    if (base.model)
+      deployment.servers = deployment.servers.map((server) => ({ ...server, memory: AMPLE_MEMORY }));
     return ifValid(() => addLoad(deployment, scaleOf(resolve(deployment))));
   });
 }

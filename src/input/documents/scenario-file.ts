@@ -13,7 +13,10 @@ import { validate } from "./validate.js";
 import { isRecord, type Parsed, parseDocument } from "./yaml.js";
 
 /** Reads a scenario, or part of one, from YAML or JSON. A saved finding reads as its scenario. */
-export function readScenarioFile(source: Source, problems: Problems): (Partial<Scenario> & { invariant?: string }) | undefined {
+export function readScenarioFile(
+  source: Source,
+  problems: Problems,
+): (Partial<Scenario> & { invariant?: string }) | undefined {
   const document = parseDocument(source);
   const parsed = unwrapFinding(document);
   const scenario = validate(scenarioFileSchema, parsed, problems);
