@@ -111,10 +111,11 @@ export function hasSwaBudget({ config }: Rank): boolean {
 }
 
 /**
- * Whether the allocators would grant a row of `tokens`. The budget ignores page rounding, so it can
- * be wrong. With `asChecked`, a pool that this release does not ask about counts as sufficient.
+ * Whether the allocators would grant a row of `tokens`, and then `growth` more. The budget ignores page
+ * rounding, so it can be wrong. With `asChecked`, a pool that this release does not ask about counts
+ * as sufficient.
  */
-export function pagesSuffice(rank: Rank, tokens: number, asChecked = false): boolean {
+export function pagesSuffice(rank: Rank, tokens: number, asChecked = false, growth = 0): boolean {
   const { config, memory, behaviour } = rank;
   const { pageSize, swaTokens } = config;
   const separate = hasSwaBudget(rank);
@@ -124,7 +125,7 @@ export function pagesSuffice(rank: Rank, tokens: number, asChecked = false): boo
   const checksFull = !asChecked || behaviour.admissionChecksPages;
   const checksSwa = separate ? !asChecked || behaviour.swaAdmissionChecksPages : checksFull;
   return (
-    (!checksFull || need(tokens) <= memory.fullAvailableTokens) &&
-    (!checksSwa || need(memory.preAllocSwaTokens(tokens)) <= memory.swaAvailableTokens)
+    (!checksFull || need(tokens + growth) <= memory.fullAvailableTokens) &&
+    (!checksSwa || need(memory.preAllocSwaTokens(tokens) + growth) <= memory.swaAvailableTokens)
   );
 }

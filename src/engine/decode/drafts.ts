@@ -27,13 +27,9 @@ export function draftStepTokens(rank: Rank, speculation: Speculation, reqs: read
   return tokens > 0 ? tokens * reqs.length : rank.memory.tokensForDrafts(reqs, draftLens(speculation, reqs));
 }
 
-/** The free tokens with which a request that resumes alone is sure to get a result. */
-export function tokensToDraft(rank: Rank, speculation: Speculation, req: DecodeReq): number {
-  return (
-    heldTokens(req) +
-    (speculation.keepsSlots ? lookahead(speculation) : 0) +
-    worstCaseTokens(rank, speculation)
-  );
+/** The tokens beyond its own with which a request that runs alone is sure to get a result. */
+export function tokensToDraft(rank: Rank, speculation: Speculation): number {
+  return (speculation.keepsSlots ? lookahead(speculation) : 0) + worstCaseTokens(rank, speculation);
 }
 
 /** The tokens that a step gives the request: whole numbers whose mean is the acceptance length. */

@@ -33,6 +33,9 @@ export class Overshoot {
     const { config, memory } = this.rank;
     const from = heldTokens(req);
     const to = Math.min(req.row.length, from + (config.speculation?.draftTokens ?? 1));
-    this.writes.push({ req, rows: rowsOf(config, memory, req, { from, to, windowFrom: from }) });
+    // The step rewrites a Mamba state too. That slot is reused at once on a full server, so the outcome
+    // would rest on the estimated step times alone, and it is left out.
+    const rows = rowsOf(config, memory, req, { from, to, windowFrom: from });
+    this.writes.push({ req, rows: rows.filter(({ pool }) => pool !== "mamba") });
   }
 }

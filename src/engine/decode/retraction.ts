@@ -62,11 +62,7 @@ export class Retraction {
     while (queues.retracted.length > 0 && hasSlots(rank)) {
       const [req] = queues.retracted;
       const alone = behaviour.resumesAloneWithoutReserve && queues.idle;
-      const fits = pagesSuffice(
-        rank,
-        req.needsNextPage ? this.tokensToAdvance(req) : heldTokens(req),
-        !alone && !req.needsNextPage,
-      );
+      const fits = req.needsNextPage ? this.canAdvance(req) : pagesSuffice(rank, heldTokens(req), !alone);
       if (!fits && alone) {
         rank.answer(queues.retracted.shift() as DecodeReq, tooLong(req.seqLen, rank.memory.availableTokens));
         continue;
@@ -87,11 +83,12 @@ export class Retraction {
     }
   }
 
-  /** With overlap, a token counts only once the step after it has been launched too. */
-  private tokensToAdvance(req: DecodeReq): number {
+  /** Whether resuming would get it a token. With overlap, that takes the launch of a second step. */
+  private canAdvance(req: DecodeReq): boolean {
     const { rank } = this;
     const { speculation, overlap } = rank.config;
-    return speculation ? tokensToDraft(rank, speculation, req) : req.seqLen + (overlap ? 1 : 0);
+    const growth = speculation ? tokensToDraft(rank, speculation) : overlap ? 2 : 1;
+    return pagesSuffice(rank, heldTokens(req), false, growth);
   }
 
   private stepFits(reqs: readonly DecodeReq[]): boolean {
@@ -150,7 +147,7 @@ export class Retraction {
     if (!rank.behaviour.retractsLoneRequest) return rank.answer(req, OUT_OF_MEMORY);
     // If even an empty pool has no page for its next token, it will be refused when its turn comes.
     req.needsNextPage = true;
-    if (queues.idle && !pagesSuffice(rank, this.tokensToAdvance(req)))
+    if (queues.idle && !this.canAdvance(req))
       rank.answer(req, tooLong(req.seqLen, rank.memory.availableTokens));
     else this.retract(req);
   }

@@ -27,9 +27,9 @@ const NO_ROUND: Round = { verdict: NO_VERDICT, release: [] };
  */
 export class StageLink {
   private handoff = NO_HANDOFF;
-  private earlierHandoff = NO_HANDOFF;
+  earlierHandoff: Handoff = NO_HANDOFF;
   private round = NO_ROUND;
-  private earlierRound = NO_ROUND;
+  earlierRound: Round = NO_ROUND;
 
   /** `stages` lists the links of every stage, this one among them. */
   constructor(
