@@ -120,10 +120,10 @@ export class Worker implements Host, Output {
     call.caller.answered(this.side, failure, outputLen);
   }
 
-  progress(): void {
+  progress(idle = false): void {
     this.lastOutputUs = this.cluster.kernel.nowUs;
     // A probe ends on decode without a step.
-    if (this.side === "decode") this.lastWorkUs = this.lastOutputUs;
+    if (this.side === "decode" && !idle) this.lastWorkUs = this.lastOutputUs;
   }
 
   private enqueue(request: Request): number {

@@ -16,8 +16,8 @@ import type { Req } from "./req.js";
 export interface Output {
   firstToken(request: Request): void;
   answer(request: Request, failure: Failure | undefined, outputLen: number): void;
-  /** Any output at all passes a health check. */
-  progress(): void;
+  /** Any output at all passes a health check, even that of a scheduler that is `idle`. */
+  progress(idle?: boolean): void;
 }
 
 const POINT_OF_STAGE: Partial<Record<Stage, FaultPoint>> = {

@@ -105,7 +105,7 @@ export abstract class Scheduler {
 
   /** `on_idle`, for a pass with no batch. It lets a scheduler that is stuck pass its health checks. */
   protected answerDroppedProbe(): void {
-    if (this.droppedProbe && this.rank.behaviour.idleAnswersProbes) this.rank.output.progress();
+    if (this.droppedProbe && this.rank.behaviour.idleAnswersProbes) this.rank.output.progress(true);
     this.droppedProbe = false;
   }
 

@@ -2,6 +2,7 @@ import { NO_REQUEST } from "../events/events.js";
 import { type Failure, KVPoll, type WriteKind } from "../events/facts.js";
 import { Alarm } from "../kernel/alarm.js";
 import { SglangError } from "../kernel/errors.js";
+import { US_PER_S } from "../kernel/time.js";
 import type { Span } from "../memory/span.js";
 import type { Request } from "../network/request.js";
 import type { Endpoint } from "../network/transport.js";
@@ -51,6 +52,9 @@ export class PrefillRoom extends Room {
   /** Acknowledgements that wait for `writing` to reach zero. */
   acks: (() => void)[] = [];
 }
+
+/** A room that no sender owns must outlast a decode rank that announces its pages just before its own deadline. */
+const ORPHAN_GRACE_US = 30 * US_PER_S;
 
 const PEER_ABORTED = failureOf("peer", "bootstrap_thread", "Aborted by decode-side abort notification.");
 
@@ -168,13 +172,14 @@ export abstract class PrefillManager {
   /** Removes a room that no table mentions any more, and starts the clock on one that no sender owns. */
   tidy(room: PrefillRoom): void {
     const { kernel, config } = this.context;
+    const keptUs = Math.max(config.bootstrapTimeoutUs, config.waitingTimeoutUs) + ORPHAN_GRACE_US;
     const unused = room.senders === 0 && room.queuedChunks === 0 && room.writing === 0;
     const expires = unused && (room.tombstone || config.behaviour.transfer.clearsFailedRooms);
     if (unused && room.status === undefined && room.infos.length === 0) {
       this.rooms.entries.delete(room.request.room);
       if (!this.orphans.delete(room)) return;
     } else if (expires === this.orphans.has(room)) return;
-    else if (expires) this.orphans.set(room, kernel.nowUs + config.bootstrapTimeoutUs);
+    else if (expires) this.orphans.set(room, kernel.nowUs + keptUs);
     else this.orphans.delete(room);
     this.expiry.set(this.orphans.values().next().value ?? Infinity);
   }
