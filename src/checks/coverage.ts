@@ -23,7 +23,56 @@ export interface Flaw {
 }
 
 /** Half-open ranges of position, layer and column. */
-type Box = [number, number, number, number, number, number];
+class Box {
+  constructor(
+    readonly from: number,
+    public to: number,
+    readonly layerFrom: number,
+    readonly layerTo: number,
+    readonly columnFrom: number,
+    readonly columnTo: number,
+    readonly flaw?: Flaw["kind"],
+  ) {}
+
+  overlaps(other: Box): boolean {
+    return (
+      this.from < other.to &&
+      other.from < this.to &&
+      this.layerFrom < other.layerTo &&
+      other.layerFrom < this.layerTo &&
+      this.columnFrom < other.columnTo &&
+      other.columnFrom < this.columnTo
+    );
+  }
+
+  isContinuedBy(next: Box): boolean {
+    return (
+      this.to === next.from &&
+      this.flaw === next.flaw &&
+      this.layerFrom === next.layerFrom &&
+      this.layerTo === next.layerTo &&
+      this.columnFrom === next.columnFrom &&
+      this.columnTo === next.columnTo
+    );
+  }
+
+  /** Adds to `rest` what lies outside a box that overlaps this one. */
+  subtract(hole: Box, rest: Box[]): void {
+    const { layerFrom, layerTo, columnFrom, columnTo } = this;
+    if (this.from < hole.from)
+      rest.push(new Box(this.from, hole.from, layerFrom, layerTo, columnFrom, columnTo));
+    if (hole.to < this.to) rest.push(new Box(hole.to, this.to, layerFrom, layerTo, columnFrom, columnTo));
+    const from = Math.max(this.from, hole.from);
+    const to = Math.min(this.to, hole.to);
+    if (layerFrom < hole.layerFrom)
+      rest.push(new Box(from, to, layerFrom, hole.layerFrom, columnFrom, columnTo));
+    if (hole.layerTo < layerTo) rest.push(new Box(from, to, hole.layerTo, layerTo, columnFrom, columnTo));
+    const low = Math.max(layerFrom, hole.layerFrom);
+    const high = Math.min(layerTo, hole.layerTo);
+    if (columnFrom < hole.columnFrom) rest.push(new Box(from, to, low, high, columnFrom, hole.columnFrom));
+    if (hole.columnTo < columnTo) rest.push(new Box(from, to, low, high, hole.columnTo, columnTo));
+  }
+}
 
 /** The runs of a read in row order, as [first row, end row, first position]. */
 export type SortedRuns = readonly (readonly [number, number, number])[];
@@ -36,27 +85,14 @@ export function sortRuns({ runs, position }: Rows): SortedRuns {
 }
 
 function firstEndingAfter(runs: SortedRuns, row: number): number {
-  let [low, high] = [0, runs.length];
+  let low = 0;
+  let high = runs.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (runs[middle][1] <= row) low = middle + 1;
     else high = middle;
   }
   return low;
-}
-
-function overlaps(a: Box, b: Box): boolean {
-  return a[0] < b[1] && b[0] < a[1] && a[2] < b[3] && b[2] < a[3] && a[4] < b[5] && b[4] < a[5];
-}
-
-function subtract(box: Box, hole: Box, rest: Box[]): void {
-  const core: Box = [...box];
-  for (let axis = 0; axis < 6; axis += 2) {
-    if (core[axis] < hole[axis]) rest.push(core.with(axis + 1, hole[axis]) as Box);
-    if (hole[axis + 1] < core[axis + 1]) rest.push(core.with(axis, hole[axis + 1]) as Box);
-    core[axis] = Math.max(core[axis], hole[axis]);
-    core[axis + 1] = Math.min(core[axis + 1], hole[axis + 1]);
-  }
 }
 
 /** The first thing wrong with what a request would read from one family on one rank. Later patches hide earlier ones. */
@@ -66,7 +102,7 @@ export function findFlaw(
   read: { runs: SortedRuns; from: number; to: number; prompt: Prompt },
 ): Flaw | undefined {
   const { runs, prompt } = read;
-  const pieces: { box: Box; flaw: Flaw["kind"] | undefined }[] = [];
+  const pieces: Box[] = [];
   for (const patch of patches) {
     const endRow = patch.row + patch.rows;
     for (let i = firstEndingAfter(runs, patch.row); i < runs.length && runs[i][0] < endRow; i++) {
@@ -78,40 +114,33 @@ export function findFlaw(
       else if (patch.prompt !== prompt && commonPrefixLength(patch.prompt, prompt) < to) flaw = "foreign";
       else if (patch.misplaced) flaw = "misplaced";
       else if (patch.position + row - patch.row !== from) flaw = "shifted";
-      const box: Box = [
-        from,
-        to,
-        patch.layer,
-        patch.layer + patch.layers,
-        patch.column,
-        patch.column + patch.bytes,
-      ];
-      const last = pieces.at(-1);
+      const { layer, layers, column, bytes } = patch;
+      const box = new Box(from, to, layer, layer + layers, column, column + bytes, flaw);
       // A fragmented write is still one box here, which keeps the subtraction small.
-      if (
-        last &&
-        last.flaw === flaw &&
-        last.box[1] === from &&
-        box.every((edge, axis) => axis < 2 || edge === last.box[axis])
-      ) {
-        last.box[1] = to;
-      } else pieces.push({ box, flaw });
+      if (pieces.length > 0 && pieces[pieces.length - 1].isContinuedBy(box))
+        pieces[pieces.length - 1].to = to;
+      else pieces.push(box);
     }
   }
 
-  let needed: Box[] = [
-    [read.from, read.to, family.firstLayer, family.firstLayer + family.layers, 0, family.rowBytes],
-  ];
+  const { firstLayer, layers, rowBytes } = family;
+  let needed = [new Box(read.from, read.to, firstLayer, firstLayer + layers, 0, rowBytes)];
   for (let i = pieces.length - 1; i >= 0 && needed.length > 0; i--) {
-    const { box, flaw } = pieces[i];
+    const piece = pieces[i];
     const rest: Box[] = [];
     for (const part of needed) {
-      if (!overlaps(part, box)) rest.push(part);
-      else if (flaw)
-        return { kind: flaw, position: Math.max(part[0], box[0]), layer: Math.max(part[2], box[2]) };
-      else subtract(part, box, rest);
+      if (!part.overlaps(piece)) rest.push(part);
+      else if (!piece.flaw) part.subtract(piece, rest);
+      else
+        return {
+          kind: piece.flaw,
+          position: Math.max(part.from, piece.from),
+          layer: Math.max(part.layerFrom, piece.layerFrom),
+        };
     }
     needed = rest;
   }
-  return needed.length > 0 ? { kind: "unwritten", position: needed[0][0], layer: needed[0][2] } : undefined;
+  return needed.length > 0
+    ? { kind: "unwritten", position: needed[0].from, layer: needed[0].layerFrom }
+    : undefined;
 }

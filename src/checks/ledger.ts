@@ -37,6 +37,7 @@ export class Ledger {
   firstFailureId = Infinity;
   /** The id of the last event before the quiet phase ended the faults. */
   settledId = Infinity;
+  private openStays = 0;
   private readonly places: { at: Place; facts: SchedulerFacts; alive: boolean }[] = [];
 
   factsOf(at: Place): SchedulerFacts {
@@ -51,11 +52,16 @@ export class Ledger {
     return this.requests.get(request)?.stays.find((stay) => stay.at === at);
   }
 
-  /** Every stay that has not ended, on schedulers that are still running. */
-  *openStays(): Generator<[RequestRecord, Stay]> {
+  /** The first stay that has not ended, on a scheduler that is still running, for which `matches`. */
+  findOpenStay(
+    matches: (record: RequestRecord, stay: Stay) => boolean,
+  ): { record: RequestRecord; stay: Stay } | undefined {
+    if (this.openStays === 0) return undefined;
     for (const record of this.requests.values()) {
-      for (const stay of record.stays) if (stay.open && this.isAlive(stay.at)) yield [record, stay];
+      const stay = record.stays.find((each) => each.open && this.isAlive(each.at) && matches(record, each));
+      if (stay) return { record, stay };
     }
+    return undefined;
   }
 
   readonly observer: Observer = {
@@ -78,6 +84,7 @@ export class Ledger {
       const record = this.open(event);
       record.kind = event.kind;
       record.prompt = event.prompt;
+      this.openStays++;
       record.stays.push({
         at: event.at,
         number: event.number,
@@ -90,6 +97,7 @@ export class Ledger {
     extend: ({ request, at }) => this.setStage(request, at, "computing"),
     answered: (event) => {
       const stay = this.stayOf(event.request, event.at);
+      if (stay?.open) this.openStays--;
       if (stay) stay.open = false;
       if (event.failure) this.fail(event, event.failure);
     },

@@ -190,7 +190,8 @@ export class ShadowMemory {
     const { tpSize, families } = this.ledger.factsOf(at);
     for (const wanted of rows) {
       const runs = sortRuns(wanted);
-      const to = runs.reduce((end, [first, last]) => end + last - first, wanted.position);
+      let to = wanted.position;
+      for (const run of runs) to += run[1] - run[0];
       if (!prompt || runs.length === 0) continue;
       const read = { runs, from: wanted.position, to, prompt };
       for (const family of families) {

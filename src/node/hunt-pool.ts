@@ -19,7 +19,14 @@ export async function huntOnThreads(
   const plan = new HuntPlan(spec);
   // Every bundled file lies one folder below dist/.
   const filename = new URL("../node/hunt-worker.js", import.meta.url).href;
-  const pool = new Piscina<Assignment, TaskResult>({ filename, minThreads: jobs, maxThreads: jobs });
+  // Nearly everything that a run allocates dies with it, so a large nursery saves most collections.
+  const resourceLimits = { maxYoungGenerationSizeMb: 192 };
+  const pool = new Piscina<Assignment, TaskResult>({
+    filename,
+    minThreads: jobs,
+    maxThreads: jobs,
+    resourceLimits,
+  });
   const signals = new Int32Array(new SharedArrayBuffer(2 * Int32Array.BYTES_PER_ELEMENT));
   signal.addEventListener("abort", () => Atomics.store(signals, STOPPED, 1));
   const ticker = setInterval(

@@ -10,18 +10,12 @@ export const boundedWait: Invariant = {
   watch: ({ ledger }, report) => ({
     phase(event) {
       if (event.phase !== "settled" && event.phase !== "ended") return;
-      for (const [{ id, kind }, { at, stage }] of ledger.openStays()) {
-        // Probes keep coming, so the latest is always on its way somewhere.
-        if (kind === "probe") continue;
-        const place = stage === "computing" ? "unfinished" : `in the ${stage} queue`;
-        return report({
-          event,
-          at,
-          outcome: "hang",
-          request: id,
-          what: `stays ${place} after every timer has run out`,
-        });
-      }
+      // Probes keep coming, so the latest is always on its way somewhere.
+      const stuck = ledger.findOpenStay(({ kind }) => kind !== "probe");
+      if (!stuck) return;
+      const { at, stage } = stuck.stay;
+      const what = `stays ${stage === "computing" ? "unfinished" : `in the ${stage} queue`} after every timer has run out`;
+      report({ event, at, outcome: "hang", request: stuck.record.id, what });
     },
     blocked(event) {
       if (event.untilUs - event.timeUs <= LONGEST_BLOCK_US) return;

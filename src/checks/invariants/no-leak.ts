@@ -15,7 +15,7 @@ export const noLeak: Invariant = {
       census(event) {
         const { at, pools, tableEntries, heldBack } = event;
         // A request that never ends is bounded-wait's to report.
-        for (const [, stay] of ledger.openStays()) if (stay.at === at) return;
+        if (ledger.findOpenStay((_, stay) => stay.at === at)) return;
         const writing = new Set(unfinished.values());
         if (heldBack.length > 0 && heldBack.every((request) => writing.has(request))) return;
         for (const { pool, cached } of pools) {
