@@ -159,6 +159,12 @@ export class KvMemory {
     req.row = req.row.slice(0, committedLen);
   }
 
+  /** Reads the row on to `length`. Entries never written are taken to be 0, as in a request slot's first use. */
+  readPastRow(req: KvHolder, length: number): void {
+    req.pendingRow = undefined;
+    while (req.row.length < length) req.row.push(0, 1);
+  }
+
   /** `_evict_swa`: frees the SWA pages that have left the window ending at `preLen`. */
   evictSwa(req: KvHolder, preLen: number): void {
     const { pageSize, slidingWindow } = this.config;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { play, type Story } from "./support.js";
+import { play, type Story, TINY_SWA } from "./support.js";
 
 test("a pipeline with one request slot never computes a second chunk in 0.5.10", () => {
   const story: Story = {
@@ -47,5 +47,26 @@ test("a prompt that passes validation and not the batch former's margins waits u
     requests: [{ input_len: 245, output_len: 2 }],
   };
   expect(play(story, "0.5.18").outputs).toEqual(["timeout"]);
-  expect(play(story, "reference").outputs).toEqual(["invalid"]);
+  expect(play(story, "reference")).toMatchObject({ broken: [], outputs: ["peer"] });
+});
+
+test("reviving a window frees the pages under a slow transfer, and a later prompt takes them", () => {
+  const story: Story = {
+    model: TINY_SWA,
+    prefill: { max_total_tokens: 140, swa_full_tokens_ratio: 0.4, chunked_prefill_size: 8 },
+    requests: [
+      {
+        input_len: 35,
+        output_len: 2,
+        prefix: { group: 0, length: 8 },
+        faults: [{ point: "kv-write", action: "delay", for_s: 5 }],
+      },
+      { at_s: 1, input_len: 44, output_len: 2 },
+      { at_s: 2, input_len: 28, output_len: 2, prefix: { group: 0, length: 8 } },
+      { at_s: 3, input_len: 36, output_len: 2 },
+    ],
+  };
+  const nixl = { ...story, both: { disaggregation_transfer_backend: "nixl" } };
+  expect(play(nixl, "0.5.14").broken).toContain("data-complete");
+  expect(play(nixl, "0.5.15").broken).not.toContain("data-complete");
 });

@@ -30,6 +30,8 @@ export class PrefillScheduler extends Scheduler {
   readonly waiting: PrefillReq[] = [];
   readonly inflight: InflightQueue;
   private chunked: PrefillReq | undefined;
+  /** The chunked request was left out of the last batch for lack of SWA pages. */
+  private parked = false;
   private lastBatch = NO_BATCH;
   /** Batches launched and not handled yet, oldest first: one per pass, empty ones too. */
   private readonly results: (readonly Extend[])[] = [];
@@ -216,7 +218,13 @@ export class PrefillScheduler extends Scheduler {
 
   private launchBatch(): boolean {
     const { rank, chunked } = this;
-    if (chunked && this.lastBatch.length > 0) {
+    const forgotten = this.parked && !rank.behaviour.parkedChunkKeepsLength;
+    this.parked = false;
+    if (chunked && forgotten && chunked.row.length < chunked.prompt.length) {
+      rank.changes++;
+      rank.memory.readPastRow(chunked, chunked.prompt.length);
+    }
+    if (chunked && (forgotten || this.lastBatch.length > 0)) {
       // `process_prefill_chunk`. With overlap the chunk is still being computed, and leaves with its result.
       rank.current = chunked.id;
       rank.memory.cacheUnfinished(chunked);
@@ -246,8 +254,8 @@ export class PrefillScheduler extends Scheduler {
       Math.max(1, Math.floor(config.maxRunningRequests / config.ppSize)),
       memory.freeRequestSlots,
     );
-    const stalled = chunked !== undefined && adder.batch.length === 0;
-    while (!stalled && waiting.length > 0 && adder.batch.length < limit) {
+    this.parked = chunked !== undefined && adder.batch.length === 0;
+    while (!this.parked && waiting.length > 0 && adder.batch.length < limit) {
       const [req] = waiting;
       rank.current = req.id;
       memory.matchPrefix(req);

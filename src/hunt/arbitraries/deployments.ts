@@ -36,6 +36,8 @@ function sideArbitrary(role: Role, { features, backend, layout }: Swarm): fc.Arb
       pp: maybe(features.has("pp") && prefill && !features.has("speculation"), 2, 2, 3),
       poolScale: maybe(features.has("unequal-pools"), 0.5, 2, 4),
       running: features.has("few-slots") ? fc.integer({ min: 1, max: 3 }) : fc.constantFrom(4, 8, 40),
+      // Some pools are sized differently without it.
+      noLimit: maybe(!features.has("few-slots"), true),
       chunkPages: maybe(prefill && features.has("small-chunks"), 1, 1, 2, 3),
       reserve: FRACTION,
       swaRatio: maybe(layout === "swa", 0.4, 0.6, 1),
@@ -67,7 +69,7 @@ function sideArbitrary(role: Role, { features, backend, layout }: Swarm): fc.Arb
         disaggregation_transfer_backend: backend,
         page_size: common.defaultPage ? undefined : pageSize,
         max_total_tokens: tokens,
-        max_running_requests: choice.running * attnDp,
+        max_running_requests: choice.noLimit ? undefined : choice.running * attnDp,
         tp_size: tpSize > 1 ? tpSize : undefined,
         dp_size: choice.dp && 2,
         enable_dp_attention: attnDp > 1 || undefined,
