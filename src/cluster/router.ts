@@ -105,12 +105,24 @@ export class Router {
     return call.spec.stream === false || failures[side] === CONNECTION_LOST ? failures[side] : undefined;
   }
 
+  /** Returns the id of a new request for the schedulers. */
+  private open({ spec, kind, prompt, attempts }: Call, sample: number): number {
+    const id = this.cluster.nextId("request");
+    this.cluster.tracer.emit("sent", id, {
+      kind,
+      label: spec.id,
+      inputLen: prompt.length,
+      attempt: attempts,
+      sample,
+    });
+    return id;
+  }
+
   private dispatch(call: Call): void {
     const { cluster } = this;
     const { spec, kind, prompt } = call;
-    const id = cluster.nextId("request");
-    const label = spec.id;
-    cluster.tracer.emit("sent", id, { kind, label, inputLen: prompt.length, attempt: ++call.attempts });
+    call.attempts++;
+    const id = this.open(call, 0);
     const [prefill, decode] = [this.select("prefill", call), this.select("decode", call)];
     if (!prefill || !decode) {
       const message = `No available ${prefill ? "decode" : "prefill"} workers (all circuits open or unhealthy)`;
@@ -157,16 +169,11 @@ export class Router {
   }
 
   /** What the schedulers will see of a call: its samples, after the run that caches their prompt if `primed`. */
-  private samplesOf({ spec, kind, attempts, random }: Call, first: Request, primed: boolean): Request[] {
+  private samplesOf(call: Call, first: Request, primed: boolean): Request[] {
+    const { spec, random } = call;
     const requests = [primed ? newRequest({ ...first, maxNewTokens: 0 }) : first];
     while (requests.length < (spec.n ?? 1) + Number(primed)) {
-      const id = this.cluster.nextId("request");
-      this.cluster.tracer.emit("sent", id, {
-        kind,
-        label: spec.id,
-        inputLen: first.prompt.length,
-        attempt: attempts,
-      });
+      const id = this.open(call, requests.length);
       requests.push(newRequest({ ...first, id, room: primed ? first.room : drawRoom(random) }));
     }
     return requests;

@@ -24,8 +24,8 @@ export type Phase = "load" | "settled" | "healing" | "ended";
 /** What a client or an operator sees. These are cheap and always on. */
 interface OutcomeEvents {
   phase: { phase: Phase };
-  /** `label` is the request's id in the scenario. A retry keeps the label and has a new `request`. */
-  sent: { kind: RequestKind; label: number; inputLen: number; attempt: number };
+  /** `label` is the request's id in the scenario. A retry, and each sample of `n > 1`, keeps it and has a new `request`. */
+  sent: { kind: RequestKind; label: number; inputLen: number; attempt: number; sample: number };
   /** `count` requests each got a token `gapUs` after their last. */
   tokens: { gapUs: number; count: number };
   completed: {

@@ -2,7 +2,7 @@ import { type Backend, BACKENDS, findDefect } from "../catalog/defects.js";
 import type { Outcome } from "../checks/invariant.js";
 import { faultsOf, type Finding } from "../hunt/finding.js";
 import type { Basis } from "../hunt/verdict.js";
-import type { Fault, Scenario } from "../scenario/scenario.js";
+import type { Fault, RequestSpec, Scenario } from "../scenario/scenario.js";
 import { EVIDENCE, presence } from "./defects.js";
 import { count, duration, shellWord, WIDTH, wrap } from "./layout.js";
 
@@ -61,12 +61,13 @@ export function symptomLines(finding: Finding): string[] {
 const UNEXPLAINED =
   "unexplained: it stays with every known defect off, so it is a mistake in the model or a new SGLang bug";
 
-export function causeLines(finding: Finding): string[] {
+/** Only the first `explained` causes get their summary. */
+export function causeLines(finding: Finding, explained = Infinity): string[] {
   if (finding.defects.length === 0) return labelled("Cause", UNEXPLAINED);
   return finding.defects.flatMap((id, i) => {
     const { summary, evidence } = findDefect(id);
     const title = `${id}: ${releasesOf(id, finding)}; ${EVIDENCE[evidence]}`;
-    return [...labelled(i === 0 ? "Cause" : "with", title), ...labelled("", summary)];
+    return [...labelled(i === 0 ? "Cause" : "with", title), ...(i < explained ? labelled("", summary) : [])];
   });
 }
 
@@ -113,20 +114,24 @@ function faultText({ point, action, target, side }: Fault): string {
   return `a ${adjectives[action]} ${point}${side ? ` (${side})` : ""}`;
 }
 
-const REQUEST_OPTIONS = ["stream", "routed_dp_rank", "disagg_prefill_dp_rank", "grammar_error", "n", "room"];
+function optionsOf(request: RequestSpec): string[] {
+  const { stream, n = 1, room, routed_dp_rank, disagg_prefill_dp_rank, grammar_error } = request;
+  return [
+    stream === false && "no streaming",
+    n > 1 && "n > 1",
+    room !== undefined && (room === 0 ? "bootstrap_room 0" : "a chosen bootstrap_room"),
+    routed_dp_rank !== undefined && "routed_dp_rank",
+    disagg_prefill_dp_rank !== undefined && "disagg_prefill_dp_rank",
+    grammar_error && "a grammar that refuses the first token",
+  ].filter((text) => typeof text === "string");
+}
 
 /** What it takes to trigger a finding, read off its smallest scenario. */
 export function needs(scenario: Scenario): string {
   const { workload, idle_s } = scenario;
   const requests = workload?.kind === "requests" ? workload.requests : [];
   const faults = [...new Set(faultsOf(scenario).map(faultText))];
-  const options = REQUEST_OPTIONS.filter((name) => requests.some((request) => name in request));
-  const parts = [
-    ...faults,
-    ...options.map((name) =>
-      name === "stream" ? "no streaming" : name === "n" ? "n > 1" : name === "room" ? "a given room" : name,
-    ),
-  ];
+  const parts = [...faults, ...new Set(requests.flatMap(optionsOf))];
   if (requests.length > (faults.length > 0 ? 1 : 0)) {
     const { input_len, output_len } = requests.reduce((a, b) =>
       b.input_len + b.output_len > a.input_len + a.output_len ? b : a,

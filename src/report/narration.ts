@@ -27,8 +27,14 @@ function withState(pages: readonly number[], state: readonly number[] | undefine
   return `${pagesText(pages)}${state ? ` and ${pagesText(state, "state item")}` : ""}`;
 }
 
-function placeText({ worker, dpRank, ppRank }: Place): string {
-  return `${worker}${dpRank > 0 ? ` DP${dpRank}` : ""}${ppRank > 0 ? ` PP${ppRank}` : ""}`;
+/** Names a scheduler as SGLang's log does: with the ranks that its worker has several of. */
+export function placeNamer(events: readonly SimEvent[]): (at: Place) => string {
+  const places = events.flatMap((event) => (event.type === "started" ? event.at : []));
+  const workersWith = (rank: "dpRank" | "ppRank"): Set<string> =>
+    new Set(places.filter((at) => at[rank] > 0).map(({ worker }) => worker));
+  const [withDp, withPp] = [workersWith("dpRank"), workersWith("ppRank")];
+  return ({ worker, dpRank, ppRank }) =>
+    `${worker}${withDp.has(worker) ? ` DP${dpRank}` : ""}${withPp.has(worker) ? ` PP${ppRank}` : ""}`;
 }
 
 /** By side and stage: what the move means, where it is made, and its weight. */
@@ -46,7 +52,11 @@ const MOVES: Record<string, Partial<Record<Stage, [string, string, number]>>> = 
 };
 
 /** `name` is what the story calls the event's request. Events that add nothing to a story give undefined. */
-export function narrate(event: SimEvent, name: string): Sentence | undefined {
+export function narrate(
+  event: SimEvent,
+  name: string,
+  placeText: (at: Place) => string,
+): Sentence | undefined {
   const who = "at" in event ? placeText(event.at) : "router";
   const say = (weight: number, text: string, where?: string): Sentence => ({ who, text, where, weight });
   switch (event.type) {
@@ -101,7 +111,8 @@ export function narrate(event: SimEvent, name: string): Sentence | undefined {
       return say(4, `${name} is restored from host memory`, "resume_retracted_reqs");
     case "fault": {
       const lasts = event.untilUs - event.timeUs;
-      const length = lasts === Infinity ? ", lasting" : lasts > 0 ? ` for ${duration(toSeconds(lasts))}` : "";
+      const length =
+        lasts === Infinity ? ", with no end" : lasts > 0 ? ` for ${duration(toSeconds(lasts))}` : "";
       const victim = event.scope === "request" ? name : event.worker;
       return { who: "fault", text: `${event.action} of ${victim} at ${event.point}${length}`, weight: 7 };
     }

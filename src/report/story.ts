@@ -9,14 +9,15 @@ import type { ServerSpec } from "../scenario/scenario.js";
 import { EVIDENCE, markdownLink } from "./defects.js";
 import { causeLines, headline, labelled, needs, symptomLines } from "./findings.js";
 import { shellWord, wrap } from "./layout.js";
-import { narrate, type Sentence } from "./narration.js";
+import { narrate, placeNamer, type Sentence } from "./narration.js";
 
 export interface Step extends Sentence {
   readonly timeS: number;
 }
 
 const MOST_LINES = 25;
-const FEWEST_STEPS = 5;
+const FEWEST_STEPS = 8;
+const MOST_SWITCHES = 3;
 const KIND_NAMES = {
   client: "",
   "bench-warmup": "",
@@ -41,7 +42,10 @@ function namer({ requests, finding }: Replay): (request: number) => string {
 export function stepsOf(replay: Replay, most: number): Step[] {
   const { events, focus, requests, finding } = replay;
   const nameOf = namer(replay);
+  const placeText = placeNamer(events);
+  const route = (focus && requests.get(focus.request)?.stays.map(({ at }) => placeText(at))) ?? [];
   const steps: (Step & { rank: number })[] = [];
+  const told = new Set<string>();
   for (const event of events) {
     const isFocus = event.request === focus?.request && event.request !== NO_REQUEST;
     // What SGLang makes of the violation may follow it.
@@ -51,16 +55,16 @@ export function stepsOf(replay: Replay, most: number): Step[] {
     if (isFake && !isFocus && !(finding?.idle && "at" in event && event.at.worker === finding.server))
       continue;
     if (record?.kind === "canary" && !isFocus) continue;
-    const sentence = narrate(event, nameOf(event.request));
-    if (
-      !sentence ||
-      steps.some(
-        ({ who, text }) => who === sentence.who && text === sentence.text && event.id !== focus?.eventId,
-      )
-    )
-      continue;
+    const sentence = narrate(event, nameOf(event.request), placeText);
+    if (!sentence) continue;
+    const key = `${sentence.who} ${sentence.text}`;
+    if (told.has(key) && event.id !== focus?.eventId) continue;
+    told.add(key);
     const slots = finding?.idle && event.type === "taken" ? 5 : 0;
-    const rank = event.id === focus?.eventId ? Infinity : sentence.weight + slots + (isFocus ? 1.5 : 0);
+    // What other requests do on other schedulers seldom matters.
+    const isAside = "at" in event && route.length > 0 && !route.includes(sentence.who);
+    const relevance = isFocus ? 2.5 : isAside ? -2 : 0;
+    const rank = event.id === focus?.eventId ? Infinity : sentence.weight + slots + relevance;
     steps.push({ ...sentence, timeS: toSeconds(event.timeUs), rank });
   }
   // Among equals, the later step is nearer the violation.
@@ -93,9 +97,15 @@ function commandOf({ role, flags = {}, env = {}, count }: ServerSpec): string {
   return `${command.join(" ")}${count && count > 1 ? `  # ${count} of these` : ""}`;
 }
 
-function switchesText({ scenario }: Finding): string {
-  const off = Object.entries(scenario.defects ?? {}).filter(([, on]) => !on);
-  return off.length > 0 ? `, without ${off.map(([id]) => id).join(", ")}` : "";
+function switchesText({ scenario }: Finding, most = Infinity): string {
+  const switches = Object.entries(scenario.defects ?? {});
+  return [true, false]
+    .map((state) => {
+      const ids = switches.filter(([, on]) => on === state).map(([id]) => id);
+      const names = ids.length > most ? `${ids.length} defects that the file names` : ids.join(", ");
+      return names && `, ${state ? "with" : "without"} ${names}`;
+    })
+    .join("");
 }
 
 export function formatStory(replay: Replay): string {
@@ -103,11 +113,19 @@ export function formatStory(replay: Replay): string {
   if (!finding) return `✓ This scenario breaks no invariant on SGLang ${sglang}.\n`;
   const head = [
     ...symptomLines(finding),
-    ...wrap("  ", `Simulated on SGLang ${sglang}${switchesText(finding)}: ${model} on ${gpu}.`),
+    ...wrap(
+      "  ",
+      `Simulated on SGLang ${sglang}${switchesText(finding, MOST_SWITCHES)}: ${model} on ${gpu}.`,
+    ),
   ];
-  const tail = [...causeLines(finding), ...(finding.caveat ? labelled("Note", finding.caveat) : [])];
-  const room = Math.max(FEWEST_STEPS, MOST_LINES - head.length - tail.length - 2);
-  return `${[...head, "", ...stepsOf(replay, room).map(stepLine), "", ...tail].join("\n")}\n`;
+  const note = finding.caveat ? labelled("Note", finding.caveat) : [];
+  const room = MOST_LINES - head.length - note.length - 2;
+  // The summaries of several causes would crowd out the steps, and "pdsim defects" has them.
+  let explained = finding.defects.length;
+  while (explained > 0 && room - causeLines(finding, explained).length < FEWEST_STEPS) explained--;
+  const causes = causeLines(finding, explained);
+  const steps = stepsOf(replay, Math.max(1, room - causes.length)).map(stepLine);
+  return `${[...head, "", ...steps, "", ...causes, ...note].join("\n")}\n`;
 }
 
 /** A fence longer than any run of backticks inside, so that the user's text cannot end it. */

@@ -38,8 +38,9 @@ export class ServingMeter {
     phase: ({ phase, timeUs }) => {
       if (phase === "load") this.startUs = this.endUs = timeUs;
     },
-    sent: ({ kind, attempt }) => {
-      if (kind === "client" && attempt === 1) this.mostOpen = Math.max(this.mostOpen, ++this.open);
+    sent: ({ kind, attempt, sample }) => {
+      if (kind === "client" && attempt === 1 && sample === 0)
+        this.mostOpen = Math.max(this.mostOpen, ++this.open);
     },
     tokens: ({ gapUs, count, timeUs }) => {
       this.gaps.set(gapUs, (this.gaps.get(gapUs) ?? 0) + count);

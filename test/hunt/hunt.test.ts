@@ -3,7 +3,15 @@ import { describe, expect, test } from "vitest";
 import { examine } from "../../src/hunt/examine.js";
 import { HuntPlan, performTask } from "../../src/hunt/hunt.js";
 import { defectIds } from "../../src/hunt/switches.js";
-import { createRun, type Finding, hunt, type Invariant, replay, type Scenario } from "../../src/index.js";
+import {
+  createRun,
+  type Finding,
+  formatStory,
+  hunt,
+  type Invariant,
+  replay,
+  type Scenario,
+} from "../../src/index.js";
 import { anyScenario } from "../support.js";
 
 const RELEASE = "0.5.10.post1";
@@ -50,10 +58,9 @@ test("told only the release, a hunt goes on past each finding and explains them 
   expect(findings.filter(({ defects }) => defects.length === 0)).toEqual([]);
   for (const finding of findings) {
     const saved = JSON.parse(JSON.stringify(finding.scenario));
-    expect(replay(saved, finding).finding).toMatchObject({
-      invariant: finding.invariant,
-      message: finding.message,
-    });
+    const replayed = replay(saved, finding);
+    expect(replayed.finding).toMatchObject({ invariant: finding.invariant, message: finding.message });
+    expect(formatStory(replayed).trimEnd().split("\n").length).toBeLessThanOrEqual(25);
   }
 });
 

@@ -60,3 +60,9 @@ test("requests that are refused count as failed, with the reason", () => {
   expect(result).toMatchObject({ verdict: "broken", completed: 0, failed: 3 });
   expect(result.error).toContain("maximum context length");
 });
+
+test("a call for several samples is one open request", () => {
+  const requests = [0, 10].map((at_s) => ({ at_s, input_len: 8, output_len: 4, n: 3 }));
+  const result = simulate({ ...healthy, sglang: "reference", workload: { kind: "requests", requests } });
+  expect(result).toMatchObject({ completed: 2, total_output_tokens: 24, max_concurrent_requests: 1 });
+});
