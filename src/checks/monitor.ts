@@ -1,7 +1,7 @@
 import { NO_REQUEST, type Observer } from "../events/events.js";
 import type { Place, RequestKind } from "../events/facts.js";
 import { assert } from "../kernel/errors.js";
-import type { Breach, Invariant, Outcome } from "./invariant.js";
+import { type Breach, byOutcome, type Invariant, isFailing, type Outcome } from "./invariant.js";
 import { admissionSound } from "./invariants/admission-sound.js";
 import { boundedWait } from "./invariants/bounded-wait.js";
 import { dataComplete } from "./invariants/data-complete.js";
@@ -68,7 +68,9 @@ const KINDS: Record<RequestKind, string> = {
   probe: ", a health probe,",
 };
 
-/** Watches one run under a list of invariants and keeps the first breach of each. */
+const SILENT: ReadonlySet<Outcome> = new Set(["corruption", "slowdown", "leak", "note"]);
+
+/** Watches one run under a list of invariants and keeps the first breach of each, unless a mild one is followed by worse. */
 export class Monitor {
   readonly ledger = new Ledger();
   readonly observers: Observer[];
@@ -85,7 +87,7 @@ export class Monitor {
       const { name } = invariant;
       const report = (breach: Breach): void => {
         const known = breaches.get(name);
-        if (!known || (known.outcome === "note" && breach.outcome !== "note")) breaches.set(name, breach);
+        if (!known || (!isFailing(known) && byOutcome(breach, known) < 0)) breaches.set(name, breach);
       };
       this.observers.push(invariant.watch(records, report));
     }
@@ -120,9 +122,8 @@ export class Monitor {
     const subject = record
       ? `Request ${requestNumber ?? record.label}${KINDS[record.kind]}`
       : `The ${at?.side ?? ""} scheduler`;
-    // Corruption and leaks are silent. A hang shows as whatever the request's other half printed.
-    const silent = outcome === "corruption" || outcome === "leak" || outcome === "note";
-    const errors = silent ? [] : (this.ledger.requests.get(request)?.errors ?? []);
+    // A hang shows as whatever the request's other half printed.
+    const errors = SILENT.has(outcome) ? [] : (this.ledger.requests.get(request)?.errors ?? []);
     const printed = errors.find(({ eventId }) => eventId >= event.id) ?? errors.at(-1);
     return {
       invariant,

@@ -1,4 +1,5 @@
 import { RELEASES } from "../catalog/releases.js";
+import { isFailing } from "../checks/invariant.js";
 import type { Deployment } from "../scenario/deployment.js";
 import { resolve } from "../scenario/resolve.js";
 import type { Scenario } from "../scenario/scenario.js";
@@ -6,7 +7,7 @@ import { firstRequests, typicalWorkload } from "../workload/samples.js";
 import { loadedArbitrary } from "./arbitraries/scenarios.js";
 import { blame } from "./blame.js";
 import { type Extensions, ifValid } from "./examine.js";
-import { type Finding, isFailing, worstFirst } from "./finding.js";
+import { type Finding, worstFirst } from "./finding.js";
 import { explain, runGiven } from "./given.js";
 import { distinct } from "./distinct.js";
 import { metered } from "./meter.js";

@@ -1,5 +1,5 @@
 import notes from "../../models/sglang/fault-notes.json" with { type: "json" };
-import type { Outcome } from "../checks/invariant.js";
+import { type Outcome, OUTCOMES } from "../checks/invariant.js";
 import { INVARIANTS, type Violation } from "../checks/monitor.js";
 import { toSeconds } from "../kernel/time.js";
 import { pin } from "../scenario/resolve.js";
@@ -35,22 +35,6 @@ export interface Finding {
   workarounds: string[];
   /** The smallest scenario found, with nothing left to presets or estimates. */
   scenario: Scenario;
-}
-
-/** Worst first. */
-export const OUTCOMES: readonly Outcome[] = [
-  "corruption",
-  "crash",
-  "hang",
-  "failure",
-  "delay",
-  "leak",
-  "note",
-];
-
-/** Whether a client would be let down. Slow clean-up and leaks are reported, and fail nothing by themselves. */
-export function isFailing({ outcome }: { outcome: Outcome }): boolean {
-  return OUTCOMES.indexOf(outcome) <= OUTCOMES.indexOf("failure");
 }
 
 export function faultsOf({ servers, workload }: Scenario): Fault[] {

@@ -1,9 +1,10 @@
+import { byOutcome } from "../checks/invariant.js";
 import type { RequestRecord } from "../checks/ledger.js";
 import type { SimEvent } from "../events/events.js";
 import type { Scenario } from "../scenario/scenario.js";
 import { blame } from "./blame.js";
 import { examine, type Extensions } from "./examine.js";
-import { type Finding, findingOf, OUTCOMES } from "./finding.js";
+import { type Finding, findingOf } from "./finding.js";
 import { type Basis, basisOf } from "./verdict.js";
 
 export interface Replay extends Basis {
@@ -25,9 +26,7 @@ export interface ReplayOptions extends Extensions {
 export function replay(scenario: Scenario, options: ReplayOptions = {}): Replay {
   const events: SimEvent[] = [];
   const { run, monitor } = examine(scenario, options, [{ any: (event) => events.push(event) }]);
-  const violations = monitor.violations.sort(
-    (a, b) => OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome),
-  );
+  const violations = monitor.violations.sort(byOutcome);
   const violation = violations.find(({ invariant }) => invariant === options.invariant) ?? violations.at(0);
   return {
     ...basisOf(run.deployment),

@@ -12,6 +12,7 @@ const FEATURE_ODDS = {
   pp: 0.2,
   speculation: 0.15,
   workers: 0.25,
+  "large-pools": 0.12,
   "unequal-pools": 0.3,
   "unequal-settings": 0.08,
   "few-slots": 0.4,
@@ -19,6 +20,7 @@ const FEATURE_ODDS = {
   "scheduler-options": 0.5,
   "transport-options": 0.25,
   // The load
+  crowd: 0.08,
   "long-prompts": 0.4,
   "long-outputs": 0.4,
   "borderline-prompts": 0.15,

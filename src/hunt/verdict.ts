@@ -1,8 +1,9 @@
 import type { CodePath } from "../catalog/flags.js";
 import { findDefect } from "../catalog/defects.js";
+import { isFailing } from "../checks/invariant.js";
 import type { Deployment } from "../scenario/deployment.js";
 import { SCHEMA_VERSION } from "../scenario/scenario.js";
-import { type Finding, isFailing, type Trigger } from "./finding.js";
+import type { Finding, Trigger } from "./finding.js";
 
 export type Verdict = "clean" | "broken" | "inconclusive";
 

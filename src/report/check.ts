@@ -1,5 +1,5 @@
+import { isFailing } from "../checks/invariant.js";
 import type { CheckResult } from "../hunt/check.js";
-import { isFailing } from "../hunt/finding.js";
 import { basisLines, briefLines, detailedLines, labelled, type Saved, unmodelledLines } from "./findings.js";
 import { count, shellWord, wrap } from "./layout.js";
 

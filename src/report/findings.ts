@@ -16,6 +16,7 @@ const VERBS: Record<Outcome, string> = {
   crash: "crashes",
   hang: "hangs",
   failure: "fails a request",
+  slowdown: "drafts from wrong KV, so speculation gains less",
   delay: "is slow to drop a failed request",
   leak: "leaks memory",
   note: "leaves table entries behind",

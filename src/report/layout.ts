@@ -1,9 +1,9 @@
 export const WIDTH = 100;
 
-/** Breaks text at spaces. The first line starts with `lead`, and the rest line up under its end. */
+/** Breaks text at spaces, and joins its own lines. The first line starts with `lead`, and the rest line up under its end. */
 export function wrap(lead: string, text: string): string[] {
   const lines = [lead];
-  for (const word of text.split(" ")) {
+  for (const word of text.split(/[ \n]/)) {
     const line = lines[lines.length - 1];
     if (line.length === lead.length) lines[lines.length - 1] += word;
     else if (line.length + 1 + word.length <= WIDTH) lines[lines.length - 1] += ` ${word}`;

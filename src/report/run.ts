@@ -1,4 +1,4 @@
-import { isFailing } from "../hunt/finding.js";
+import { isFailing } from "../checks/invariant.js";
 import type { ServingMetrics } from "../study/metrics.js";
 import type { RunResult } from "../study/simulate.js";
 import { basisLines, briefLines, detailedLines, labelled, type Saved, unmodelledLines } from "./findings.js";

@@ -1,6 +1,7 @@
+import { isFailing } from "../checks/invariant.js";
 import { createRun } from "../cluster/run.js";
 import { deploymentOf, type Extensions } from "../hunt/examine.js";
-import { type Finding, isFailing, worstFirst } from "../hunt/finding.js";
+import { type Finding, worstFirst } from "../hunt/finding.js";
 import { explain, type GivenRun, runGiven, Tally } from "../hunt/given.js";
 import { type Basis, basisOf, type Evidence, isWithheld, type Verdict, verdictOf } from "../hunt/verdict.js";
 import type { Scenario } from "../scenario/scenario.js";

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { Tracer } from "../../src/events/tracer.js";
 import { examine } from "../../src/hunt/examine.js";
 import { type Fault, INVARIANTS, Monitor, type Scenario, type SimEvent } from "../../src/index.js";
+import { check } from "../../src/hunt/check.js";
 import { story } from "../support.js";
 
 const NIXL = { disaggregation_transfer_backend: "nixl" };
@@ -107,4 +108,17 @@ test.each(TAMPERINGS)("%s notices what %s", (invariant, message, copiesOf) => {
 test("every invariant has a test that makes it fire", () => {
   const tested = new Set([...Object.keys(STORIES), ...TAMPERINGS.map(([name]) => name)]);
   expect(INVARIANTS.map(({ name }) => name).filter((name) => !tested.has(name))).toEqual([]);
+});
+
+test("wrong draft KV is a slowdown, and fails no check", () => {
+  const flags = { speculative_algorithm: "EAGLE", tp_size: 8 };
+  const scenario = {
+    ...story(["nsa-draft-index-not-sent"], [{ input_len: 64, output_len: 4 }], { both: flags }),
+    model: "DeepSeek-V3.2",
+    gpu: "h200",
+  };
+  expect(check(scenario, { runs: 0 })).toMatchObject({
+    verdict: "clean",
+    findings: [{ invariant: "data-complete", outcome: "slowdown", defects: ["nsa-draft-index-not-sent"] }],
+  });
 });

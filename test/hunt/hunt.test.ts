@@ -44,7 +44,7 @@ describe.each(["nixl-v-uses-k-stride", "mamba-map-smaller-than-slots"])("%s", (i
   });
 
   test.each([1, 2, 3])("is found and shrunk to a few requests (seed %i)", (seed) => {
-    const { findings } = hunt({ sglang: RELEASE, defects: onlyOn(id), seed, runs: 600 });
+    const { findings } = hunt({ sglang: RELEASE, defects: onlyOn(id), seed, runs: 2000 });
     expect(findings.map(({ defects }) => defects)).toEqual([[id]]);
     expect(requestsIn(findings[0])).toBeLessThanOrEqual(6);
   });

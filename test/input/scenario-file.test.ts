@@ -67,7 +67,7 @@ test.each([
   ['page-size: "16"', "tp_size: 4", '4:23: "tp_size" sets tp_size a second time'],
   ['page-size: "16"', "disaggregation_mode: decode", '4:23: "disaggregation_mode" disagrees'],
   ["output_len", "input_len", '10:7: "input_len" is given twice'],
-  ["sglang: 0.5.11", "sglang: latest", '1:9: "latest" is not an SGLang version'],
+  ["sglang: 0.5.11", "sglang: newest", '1:9: "newest" is not an SGLang version'],
   [
     "sglang: 0.5.11",
     "gpu: { name: x, famly: hopper }",

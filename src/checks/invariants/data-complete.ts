@@ -1,5 +1,5 @@
 import { nameOf } from "../geometry.js";
-import type { Invariant } from "../invariant.js";
+import { harmOf, type Invariant } from "../invariant.js";
 
 const HOLDS = {
   unwritten: "was never written",
@@ -18,7 +18,7 @@ export const dataComplete: Invariant = {
         const where =
           family.pool === "metadata" ? "" : ` (layer ${layer}${paged ? `, from token ${position}` : ""})`;
         const what = `was decoded from ${nameOf(family)} that ${HOLDS[kind]}${where}`;
-        return report({ event, at: event.at, outcome: "corruption", what });
+        report({ event, at: event.at, outcome: harmOf(family), what });
       }
     },
   }),

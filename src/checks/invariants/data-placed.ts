@@ -1,5 +1,5 @@
 import { nameOf } from "../geometry.js";
-import type { Invariant } from "../invariant.js";
+import { harmOf, type Invariant } from "../invariant.js";
 
 export const dataPlaced: Invariant = {
   name: "data-placed",
@@ -10,10 +10,11 @@ export const dataPlaced: Invariant = {
         report({ event, at: event.to, outcome: "corruption", what: `had ${shadow.misplaced}` });
     },
     read(event) {
-      const bad = shadow.badReads.find(({ kind }) => kind === "shifted");
-      if (!bad) return;
-      const what = `was decoded with another token's ${nameOf(bad.family)} at token ${bad.position} (layer ${bad.layer})`;
-      report({ event, at: event.at, outcome: "corruption", what });
+      for (const { kind, family, position, layer } of shadow.badReads) {
+        if (kind !== "shifted") continue;
+        const what = `was decoded with another token's ${nameOf(family)} at token ${position} (layer ${layer})`;
+        report({ event, at: event.at, outcome: harmOf(family), what });
+      }
     },
   }),
 };

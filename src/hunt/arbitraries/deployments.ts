@@ -122,7 +122,7 @@ export function deploymentArbitrary(swarm: Swarm): fc.Arbitrary<Servers> {
   const pageSizes = layout === "dsa" && !npu ? [DSA_PAGE_SIZE] : npu ? [NPU_PAGE_SIZE, 16] : [1, 1, 2, 4, 16];
   const common = fc.record({
     pageSize: fc.constantFrom(...pageSizes),
-    pages: fc.integer({ min: 5, max: 16 }),
+    pages: fc.integer({ min: 5, max: features.has("large-pools") ? 200 : 16 }),
     tpSize: features.has("tp") ? fc.constantFrom(2, 2, 4) : fc.constant(1),
     timeoutS: fc.constantFrom(20, 20, 45),
     draftSteps: features.has("speculation") ? fc.constantFrom(1, 3) : ABSENT,

@@ -28,6 +28,8 @@ const DURATION: fc.Arbitrary<Duration> = fc
     return micros(scale < spans.length ? (spans[scale] * share) / 100 : timeoutS * (0.9 + share / 100));
   });
 
+const LAST_STEP = 80;
+
 /** These happen to a worker, whichever request is at hand. */
 const WORKER_POINTS: readonly FaultPoint[] = ["ready", "register"];
 
@@ -54,6 +56,7 @@ export function faultArbitrary(
       .record({
         point: fc.constantFrom(...points),
         occurrence: fc.constantFrom(undefined, undefined, undefined, 2, 3),
+        step: fc.option(fc.integer({ min: 4, max: LAST_STEP }), { nil: undefined, freq: 2 }),
         side: maybe(true, "prefill" as const, "decode" as const),
         target: strikes ? fc.constantFrom(undefined, "prefill" as const, "decode" as const) : ABSENT,
         after: strikes ? fc.option(DURATION, { nil: undefined, freq: 2 }) : ABSENT,
@@ -63,12 +66,13 @@ export function faultArbitrary(
             ? fc.option(DURATION, { nil: undefined, freq: 4 })
             : ABSENT,
       })
-      .map(({ point, occurrence, side, target, after, duration }) => (clock: Clock): Fault => {
+      .map(({ point, occurrence, step, side, target, after, duration }) => (clock: Clock): Fault => {
         // Other points are reached by one side only.
         const shared = (STAGE_POINTS as readonly string[]).includes(point) || point === "dispatch";
         return compact({
           point,
-          occurrence,
+          // A request is in a batch once for each token, and at other points a few times at most.
+          occurrence: point === "batch" ? (step ?? occurrence) : occurrence,
           side: shared && !ofWorker ? side : undefined,
           action,
           target,

@@ -49,6 +49,8 @@ export function scaleOf({ servers }: Deployment): Scale {
 const SHORT_PROMPT = 24;
 const SHORT_OUTPUT = 6;
 const MOST_REQUESTS = 6;
+/** Some states take a history: a full cache, or every metadata slot in use. */
+const MOST_IN_CROWD = 20;
 const OPTIONS = ["routed", "named", "grammar", "samples", "room"] as const;
 
 function requestArbitrary({
@@ -117,12 +119,13 @@ const IDLE_S = [200, 1000];
 /** A few requests, their faults and the workers' own, to be laid over a deployment whose scale is known. */
 export function loadArbitrary(swarm: Swarm): fc.Arbitrary<(deployment: Scenario, scale: Scale) => Scenario> {
   const fault = faultArbitrary(swarm.actions, true);
+  const maxLength = swarm.features.has("crowd") ? MOST_IN_CROWD : MOST_REQUESTS;
   const workerFault = fault
     ? fc.constantFrom(0, 0, 0, 0, 1).chain((count) => fc.array(fault, { minLength: count, maxLength: count }))
     : ABSENT;
   return fc
     .record({
-      requests: fc.array(requestArbitrary(swarm), { minLength: 1, maxLength: MOST_REQUESTS, size: "max" }),
+      requests: fc.array(requestArbitrary(swarm), { minLength: 1, maxLength, size: "max" }),
       prefill: workerFault,
       decode: workerFault,
       idleS: maybe(swarm.features.has("idle"), ...IDLE_S),
