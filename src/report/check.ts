@@ -45,7 +45,7 @@ function verdictLines(result: CheckResult): string[] {
   return wrap("", `✗ ${byOption ? "Fails under --fail-on" : "This deployment breaks"}. ${facts}`);
 }
 
-export function formatCheck(result: CheckResult, saved: Saved, all: boolean): string {
+export function formatCheck(result: CheckResult, saved: Saved = new Map(), all = false): string {
   const failing = result.findings.filter((finding) => finding.given && isFailing(finding));
   const explained = failing.some(({ error }) => error === result.error);
   const lines = [

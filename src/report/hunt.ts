@@ -2,7 +2,7 @@ import type { HuntResult } from "../hunt/hunt.js";
 import { briefLines, type Saved } from "./findings.js";
 import { count, shellWord, wrap } from "./layout.js";
 
-export function formatHunt(result: HuntResult, saved: Saved): string {
+export function formatHunt(result: HuntResult, saved: Saved = new Map()): string {
   const { sglang, seed, runs, findings, not_found, probes_never_reached } = result;
   const unexplained = findings.filter(({ defects }) => defects.length === 0).length;
   const total =

@@ -45,7 +45,7 @@ function rule(title: string, fill: string): string {
   return title.padStart(Math.floor((TABLE_WIDTH + title.length) / 2), fill).padEnd(TABLE_WIDTH, fill);
 }
 
-export function formatRun(result: RunResult, saved: Saved): string {
+export function formatRun(result: RunResult, saved: Saved = new Map()): string {
   const table = SECTIONS.flatMap(([title, rows], i) => [
     rule(title, i === 0 ? "=" : "-"),
     ...rows.map(
