@@ -58,6 +58,8 @@ export interface Failure {
   readonly message: string;
   /** The upstream function that decides it. */
   readonly where: string;
+  /** What the `peer` met. In a pipeline, its notice can arrive before it has answered for the request itself. */
+  readonly peerKind?: FailureKind;
 }
 
 export interface Raised {

@@ -81,6 +81,7 @@ const BACKEND_FLAG = "disaggregation_transfer_backend";
 const LOWERED_FLAGS = ["tp_size", "max_running_requests", "max_mamba_cache_size"];
 
 function* reduceServers(servers: readonly ServerSpec[]): Generator<ServerSpec[]> {
+  if (servers.length > 2) for (const index of servers.keys()) yield servers.toSpliced(index, 1);
   // Most flags matter only if both sides have them, so they go from both at once.
   for (const name of new Set(servers.flatMap(({ flags }) => Object.keys(flags ?? {})))) {
     if (!KEPT_FLAGS.has(name))

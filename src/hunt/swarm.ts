@@ -12,6 +12,7 @@ const FEATURE_ODDS = {
   pp: 0.2,
   speculation: 0.15,
   workers: 0.25,
+  "mixed-fleet": 0.1,
   "large-pools": 0.12,
   "unequal-pools": 0.3,
   "unequal-settings": 0.08,

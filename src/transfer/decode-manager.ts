@@ -55,7 +55,10 @@ export class DecodeManager {
     if (!this.listening) return;
     const known = this.rooms.entries.get(request.room);
     if (status === KVPoll.Failed) {
-      const failure = failureOf("peer", cause?.where ?? "decode_thread", PREFILL_FAILED);
+      const failure = {
+        ...failureOf("peer", cause?.where ?? "decode_thread", PREFILL_FAILED),
+        peerKind: cause?.kind,
+      };
       return this.rooms.fail(known ?? new DecodeRoom(request), known?.failure ?? failure);
     }
     if (known?.status === undefined) return;

@@ -13,6 +13,8 @@ const WRITE_FAILED = "nixlRemoteDisconnectError: NIXL_ERR_REMOTE_DISCONNECT";
 export class NixlManager extends PrefillManager {
   /** Peers whose metadata the library has dropped. SGLang still has them in its own table. */
   private readonly invalidated = new Set<DecodeManager>();
+  /** The length of the descriptors in `prep_handle_slice_src`. */
+  private preparedSliceBytes: number | undefined;
 
   transmit(chunk: Chunk): Handle[] | undefined {
     const { room } = chunk;
@@ -60,6 +62,7 @@ export class NixlManager extends PrefillManager {
     if (this.layout.kv.length === 0) return;
     try {
       planner.preparedPairs();
+      if (planner.slicesHeads) this.preparedSliceBytes ??= planner.sliceBytes;
       if (!planner.slicesHeads || planner.remote.tpSize < planner.local.tpSize) return;
       const error = this.agent.lookUp(request, peer, "kv", planner.preparedHeadGroups());
       if (error) throw error;
@@ -116,6 +119,7 @@ export class NixlManager extends PrefillManager {
         throw new SglangError("index", "add_transfer_request", "AssertionError", detail);
       }
       const { planner } = this.peerOf(info);
+      if (planner.slicesHeads) this.matchSlices(planner.sliceBytes);
       handles.push(this.postNotified(chunk, info, "kv", planner.kv(chunk.pages, dst), thread));
       if (!chunk.isLast) continue;
       if (chunk.state && info.state) {
@@ -127,6 +131,20 @@ export class NixlManager extends PrefillManager {
         );
       }
     }
+  }
+
+  /** `make_prepped_xfer` pairs descriptors of the two prepared lists, and wants their lengths equal. */
+  private matchSlices(dstBytes: number | undefined): void {
+    const { nixlPreparesSlicesPerPeer } = this.context.config.behaviour.transfer;
+    const srcBytes = nixlPreparesSlicesPerPeer ? dstBytes : (this.preparedSliceBytes ?? dstBytes);
+    if (srcBytes === dstBytes) return;
+    const detail = `paired source slices of ${srcBytes} bytes with decode's of ${dstBytes}`;
+    throw new SglangError(
+      "other",
+      "make_prepped_xfer",
+      "nixlInvalidParamError: NIXL_ERR_INVALID_PARAM",
+      detail,
+    );
   }
 
   private postNotified(

@@ -64,5 +64,5 @@ export function giveUp(parties: readonly Party[], what: string, where: string): 
   );
   const { reason, text } = outcomes[rank];
   const message = `${what} failed for request rank=${rank} with exception ${text}`;
-  return { kind: reason?.kind ?? "peer", where: reason?.where ?? where, message };
+  return { kind: "peer", where, ...reason, message };
 }

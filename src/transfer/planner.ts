@@ -67,6 +67,11 @@ export class Planner {
     return { lanes: (this.kvLanes ??= this.planKv()), blocks: groupContiguous(src, dst) };
   }
 
+  /** The length of each KV descriptor, where heads are sliced. */
+  get sliceBytes(): number | undefined {
+    return (this.kvLanes ??= this.planKv()).at(0)?.slice?.bytes;
+  }
+
   /** `maybe_send_extra`. */
   state(src: Span, dst: Span): Write {
     const { backend, behaviour } = this.rules;

@@ -44,6 +44,16 @@ describe("deployments that only the reference serves", () => {
   });
 });
 
+it.each([
+  ["0.5.12.post1", []],
+  ["0.5.18", ["healthy-succeeds", "failure-propagates"]],
+  ["reference", []],
+])("NIXL on %s, with decodes of two TP sizes, breaks %j", (sglang, broken) => {
+  const requests = [{ decode: 0 }, { decode: 1, at_s: 1 }];
+  const story = { sglang, backend: "nixl", ...tp(1, 2), otherDecode: { tp_size: 4 }, requests } as const;
+  expect(tell(story).broken).toEqual(broken);
+});
+
 it("refuses TP sizes that do not divide each other only in the reference", () => {
   const story = { kvHeads: 6, ...tp(3, 2) };
   expect(tell({ sglang: "0.5.18", ...story }).broken).not.toEqual([]);

@@ -11,6 +11,7 @@ export interface Story {
   kvHeads?: number;
   prefill?: ServerSpec["flags"];
   decode?: ServerSpec["flags"];
+  otherDecode?: ServerSpec["flags"];
   defects?: Scenario["defects"];
   requests?: Partial<RequestSpec>[];
 }
@@ -58,6 +59,7 @@ export function tell(story: Story, observer: Observer = {}) {
       requests: requests.map((request) => ({ input_len: 20, output_len: 3, ...request })),
     },
   };
+  if (story.otherDecode) scenario.servers.push({ role: "decode", flags: { ...flags, ...story.otherDecode } });
   const responses: EventOf<"completed">[] = [];
   const client: Observer = { completed: (event) => event.kind === "client" && responses.push(event) };
   const { violations } = examine(scenario, {}, [client, observer]).monitor;

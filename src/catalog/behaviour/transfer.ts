@@ -6,6 +6,8 @@ export interface TransferBehaviour {
   nixlVItemLen: "own" | "k";
   /** NIXL prepares per-region KV descriptors when a peer registers, and KV leaves the generic path. */
   nixlPreparesKv: boolean;
+  /** NIXL prepares a source list of head slices for each peer, not one for the first peer that needs it. */
+  nixlPreparesSlicesPerPeer: boolean;
   /** NIXL's prepared source list has a head group per distinct head, not per decode rank. */
   nixlCollapsesHeadGroups: boolean;
   /**

@@ -22,7 +22,8 @@ export const healthySucceeds: Invariant = {
   watch({ ledger }, report) {
     const lastWorkUs = new Map<string, number>();
 
-    function excused(record: RequestRecord, { kind }: Failure, event: Stamp): boolean {
+    function excused(record: RequestRecord, failure: Failure, event: Stamp): boolean {
+      const kind = failure.peerKind ?? failure.kind;
       if (kind === "invalid" || kind === "mismatch") return true;
       if (ledger.faults.some((fault) => touches(fault, record))) return true;
       if (kind !== "timeout" && kind !== "unavailable") return false;

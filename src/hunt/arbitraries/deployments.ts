@@ -134,14 +134,17 @@ export function deploymentArbitrary(swarm: Swarm): fc.Arbitrary<Servers> {
       common,
       sideArbitrary("prefill", swarm),
       sideArbitrary("decode", swarm),
+      features.has("mixed-fleet")
+        ? fc.oneof(sideArbitrary("prefill", swarm), sideArbitrary("decode", swarm))
+        : ABSENT,
       kind,
       // Its streams are ordered differently. It also has its own page size for sparse attention.
       maybe(features.has("scheduler-options") && layout !== "dsa", "mi300x"),
     )
-    .map(([model, drawn, prefill, decode, frontEnd, gpu = "h100"]) => {
+    .map(([model, drawn, prefill, decode, third, frontEnd, gpu = "h100"]) => {
       const defaultPage = drawn.pageSize === (npu ? NPU_PAGE_SIZE : layout === "dsa" ? DSA_PAGE_SIZE : 1);
       const shared = { ...drawn, defaultPage: defaultPage && !features.has("unequal-settings") };
-      const servers = [prefill(shared), decode(shared)];
+      const servers = [prefill(shared), decode(shared), ...(third ? [third(shared)] : [])];
       return compact({
         model,
         gpu: npu ? "ascend-910c" : gpu,

@@ -16,6 +16,7 @@ export interface Scale extends Clock {
   contextLen: number;
   longestOutput: number;
   workers: { prefill: number; decode: number };
+  /** A request may name any of these DP ranks, whichever prefill it reaches. */
   dpSize: number;
 }
 
@@ -26,7 +27,8 @@ export function scaleOf({ servers }: Deployment): Scale {
   const pools = servers.map(({ maxTotalNumTokens, swaTokens }) =>
     Math.min(maxTotalNumTokens, swaTokens || Infinity),
   );
-  const [prefill] = servers.filter(({ role }) => role === "prefill");
+  const prefills = servers.filter(({ role }) => role === "prefill");
+  const [prefill] = prefills;
   const [decode] = servers.filter(({ role }) => role === "decode");
   const count = (side: string): number =>
     servers.reduce((sum, { role, count }) => sum + (role === side ? count : 0), 0);
@@ -42,7 +44,7 @@ export function scaleOf({ servers }: Deployment): Scale {
     stepS: new StepTimer(decode).stepUs("decode", [load]) / 1e6 + SCHEDULING_S,
     timeoutS: Math.min(prefill.bootstrapTimeoutUs, decode.waitingTimeoutUs) / 1e6,
     workers: { prefill: count("prefill"), decode: count("decode") },
-    dpSize: prefill.dpSize,
+    dpSize: Math.min(...prefills.map(({ dpSize }) => dpSize)),
   };
 }
 
