@@ -4,7 +4,7 @@ import { blame, type Cause, minimise } from "./blame.js";
 import { breaks, examine, type Extensions } from "./examine.js";
 import { type Finding, findingOf } from "./finding.js";
 import { shrink, type ShrinkOptions } from "./shrink.js";
-import { without } from "./switches.js";
+import { defectIds, switchedOff, without } from "./switches.js";
 
 export interface PolishOptions extends Extensions, ShrinkOptions {
   /** The switches that the user asked for. Any others are kept only where they are needed. */
@@ -32,7 +32,17 @@ export function smallestScenario(cause: Cause, invariant: string, options: Polis
     return withOff(holds([]) ? [] : minimise(off, holds));
   }
 
-  const smallest = shrink(unswitch(cause.scenario), shows, options);
+  const others = defectIds(cause.scenario.sglang, options.defects).filter((id) => !defects.includes(id));
+  const alone = switchedOff(options.defects, others);
+  // Otherwise a fault could be dropped because some other defect does its work.
+  const suffices = (scenario: Scenario): boolean =>
+    defects.length === 0 || breaks({ ...scenario, defects: alone }, invariant, options);
+
+  const smallest = shrink(
+    unswitch(cause.scenario),
+    (scenario) => shows(scenario) && suffices(scenario),
+    options,
+  );
   return options.spent() ? smallest : unswitch(smallest);
 }
 

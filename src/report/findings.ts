@@ -29,8 +29,10 @@ export function labelled(label: string, text: string): string[] {
 export function headline({ outcome, server, idle, first_request, time_s, trigger }: Finding): string {
   const subject = `${outcome === "corruption" || !server ? "the deployment" : server} ${VERBS[outcome]}`;
   if (outcome === "leak" || outcome === "note") return subject;
-  if (first_request && trigger !== "fault")
+  if (first_request && trigger !== "fault") {
+    if (outcome === "failure") return subject.replace(/a request$/, "the first request");
     return `${subject} ${outcome === "corruption" ? "from" : "on"} the first request`;
+  }
   if (idle && time_s < 1) return `${subject} as it starts`;
   return `${subject} after ${duration(time_s)}${idle ? ", even when idle" : ""}`;
 }
@@ -77,11 +79,18 @@ function replayLines(finding: Finding, saved: Saved): string[] {
   return path ? [`${"  Replay".padEnd(LABEL_WIDTH)}pdsim replay ${shellWord(path)}`] : [];
 }
 
+/** Whether removing `root`'s cause would remove `finding` too, which takes further defects. */
+function followsFrom(finding: Finding, { defects: root }: Finding): boolean {
+  const { defects } = finding;
+  return root.length > 0 && root.length < defects.length && root.every((id) => defects.includes(id));
+}
+
 /** Findings in full. Those with one cause are told together, one for each way in which it shows. */
 export function detailedLines(findings: readonly Finding[], saved: Saved): string[] {
   const lines: string[] = [];
-  for (const cause of new Set(findings.map(({ defects }) => defects.join()))) {
-    const all = findings.filter(({ defects }) => defects.join() === cause);
+  const roots = findings.filter((finding) => !findings.some((root) => followsFrom(finding, root)));
+  for (const cause of new Set(roots.map(({ defects }) => defects.join()))) {
+    const all = roots.filter(({ defects }) => defects.join() === cause);
     const told = all.filter(
       (finding, i) => !cause || all.findIndex(({ outcome }) => outcome === finding.outcome) === i,
     );
@@ -91,6 +100,12 @@ export function detailedLines(findings: readonly Finding[], saved: Saved): strin
     if (trigger === "fault") lines.push(...labelled("Takes", needs(scenario)));
     if (caveat) lines.push(...labelled("Note", caveat));
     lines.push(...causeLines(told[0]));
+    for (const finding of findings.filter((other) => followsFrom(other, told[0]))) {
+      const further = finding.defects.filter((id) => !told[0].defects.includes(id));
+      lines.push(
+        ...labelled("Then", `${finding.outcome}, through ${further.join(" and ")}: ${finding.message}`),
+      );
+    }
     workarounds.forEach((text, i) =>
       lines.push(...labelled(i === 0 ? "Avoid it" : "or", `${text} (simulated: no violation)`)),
     );

@@ -60,6 +60,8 @@ test("told only the release, a hunt goes on past each finding and explains them 
     const saved = JSON.parse(JSON.stringify(finding.scenario));
     const replayed = replay(saved, finding);
     expect(replayed.finding).toMatchObject({ invariant: finding.invariant, message: finding.message });
+    const alone = { ...saved, defects: onlyOn(...finding.defects) };
+    expect(violationsOf(alone), `${finding.defects.join()} alone`).toContain(finding.invariant);
     expect(formatStory(replayed).trimEnd().split("\n").length).toBeLessThanOrEqual(25);
   }
 });
