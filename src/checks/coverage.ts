@@ -95,6 +95,20 @@ function firstEndingAfter(runs: SortedRuns, row: number): number {
   return low;
 }
 
+/** More than the senders whose chunks can interleave in one buffer. */
+const LOOK_BACK = 32;
+
+/** Joins each sender's chunks into one box, which keeps the subtraction small. */
+function append(pieces: Box[], box: Box): void {
+  const oldest = Math.max(0, pieces.length - LOOK_BACK);
+  for (let i = pieces.length - 1; i >= oldest && !pieces[i].overlaps(box); i--) {
+    if (!pieces[i].isContinuedBy(box)) continue;
+    pieces[i].to = box.to;
+    return;
+  }
+  pieces.push(box);
+}
+
 /** The first thing wrong with what a request would read from one family on one rank. Later patches hide earlier ones. */
 export function findFlaw(
   patches: readonly Patch[],
@@ -115,11 +129,7 @@ export function findFlaw(
       else if (patch.misplaced) flaw = "misplaced";
       else if (patch.position + row - patch.row !== from) flaw = "shifted";
       const { layer, layers, column, bytes } = patch;
-      const box = new Box(from, to, layer, layer + layers, column, column + bytes, flaw);
-      // A fragmented write is still one box here, which keeps the subtraction small.
-      if (pieces.length > 0 && pieces[pieces.length - 1].isContinuedBy(box))
-        pieces[pieces.length - 1].to = to;
-      else pieces.push(box);
+      append(pieces, new Box(from, to, layer, layer + layers, column, column + bytes, flaw));
     }
   }
 
