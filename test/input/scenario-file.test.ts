@@ -27,6 +27,11 @@ test("flags may be spelt three ways, and credentials are dropped", () => {
   ]);
 });
 
+test("a number in quotes is that number", () => {
+  const quoted = YAML.replace("input_len: 8", 'input_len: "8"').replace("output_len: 2", "output_len: '2'");
+  expect(read(quoted).workload).toEqual(read(YAML).workload);
+});
+
 test("CRLF, a byte-order mark, non-breaking spaces and smart quotes change nothing", () => {
   const saved = `\uFEFF${YAML}`.replaceAll("\n", "\r\n").replaceAll("  ", "\u00A0 ").replace('"16"', "“16”");
   expect(read(saved)).toEqual(read(YAML));

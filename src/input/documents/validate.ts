@@ -1,3 +1,4 @@
+import { produce } from "immer";
 import * as z from "zod";
 import { type Problems, quote } from "../problems.js";
 import { suggester } from "../suggest.js";
@@ -21,7 +22,11 @@ export function validate<T>(
   { value, locate }: Parsed,
   problems: Problems,
 ): T | undefined {
-  const result = schema.safeParse(value, { error: describe });
+  const parse = (input: unknown): z.ZodSafeParseResult<T> =>
+    schema.safeParse(input, { error: describe, reportInput: true });
+  let result = parse(value);
+  const mended = result.success ? value : unquoted(value, result.error.issues);
+  if (mended !== value) result = parse(mended);
   if (result.success) return result.data;
   for (const { issue, path } of flatten(result.error.issues.slice(0, 50), [])) {
     if (issue.code === "unrecognized_keys") {
@@ -31,6 +36,22 @@ export function validate<T>(
     }
   }
   return undefined;
+}
+
+const DECIMAL = /^-?\d+(\.\d+)?$/;
+
+/** Templates and spreadsheets put numbers in quotes. Where a number is wanted, such text can mean only one thing. */
+function unquoted(value: unknown, issues: readonly z.core.$ZodIssue[]): unknown {
+  type Branch = Record<PropertyKey, unknown>;
+  return produce({ value }, (draft) => {
+    for (const { issue, path } of flatten(issues, ["value"])) {
+      const { code, input } = issue;
+      if (code !== "invalid_type" || issue.expected !== "number") continue;
+      if (typeof input !== "string" || !DECIMAL.test(input)) continue;
+      const parent = path.slice(0, -1).reduce<Branch>((branch, key) => branch[key] as Branch, draft);
+      parent[path[path.length - 1]] = Number(input);
+    }
+  }).value;
 }
 
 /** Of a union's branches, only the one of the value's own type has anything useful to say. */
