@@ -1,18 +1,28 @@
 import { Span } from "../span.js";
 
+const BLOCK_BITS = 6;
+const BLOCK_SLOTS = 1 << BLOCK_BITS;
+const OFFSET_MASK = BLOCK_SLOTS - 1;
+
+/** The SWA slots of a block of full slots: the first of a consecutive run, 0 for none, or a list. */
+type Block = number | number[];
+
+function slotOf(block: Block, offset: number): number {
+  return typeof block === "number" ? block && block + offset : block[offset];
+}
+
 /** `full_to_swa_index_mapping`: the SWA slot of each full slot, or 0 for none. */
 export class SwaMapping {
-  /** Covers only the slots mapped so far, as a short run touches little of a large pool. */
-  private table: Int32Array = new Int32Array(0);
+  /** Long prompts map whole blocks at once. Only the blocks reached so far are here. */
+  private blocks: Block[] = [];
 
   /** Slot -1, the end of an empty sequence, maps to itself. */
   get(fullSlot: number): number {
-    if (fullSlot < 0) return -1;
-    return fullSlot < this.table.length ? this.table[fullSlot] : 0;
+    return fullSlot < 0 ? -1 : slotOf(this.blockAt(fullSlot >> BLOCK_BITS), fullSlot & OFFSET_MASK);
   }
 
   setOne(fullSlot: number, swaSlot: number): void {
-    this.covering(fullSlot + 1)[fullSlot] = swaSlot;
+    this.listed(fullSlot >> BLOCK_BITS)[fullSlot & OFFSET_MASK] = swaSlot;
   }
 
   /** Pairs two spans of equal length, position by position. */
@@ -22,22 +32,22 @@ export class SwaMapping {
     let swaEnd = 0;
     for (let i = 0; i < full.length; i += 2) {
       const end = full[i] + full[i + 1];
-      const table = this.covering(end);
-      for (let slot = full[i]; slot < end; slot++) {
+      for (let slot = full[i]; slot < end;) {
         if (swaSlot === swaEnd) {
           swaSlot = swa[next++];
           swaEnd = swaSlot + swa[next++];
         }
-        table[slot] = swaSlot++;
+        // A run that starts at 0 is a slot with no mapping, followed by real ones.
+        const count = swaSlot === 0 ? 1 : Math.min(end - slot, swaEnd - swaSlot);
+        this.write(slot, slot + count, swaSlot);
+        slot += count;
+        swaSlot += count;
       }
     }
   }
 
   unset({ runs }: Span): void {
-    for (let i = 0; i < runs.length; i += 2) {
-      const end = Math.min(runs[i] + runs[i + 1], this.table.length);
-      for (let slot = runs[i]; slot < end; slot++) this.table[slot] = 0;
-    }
+    for (let i = 0; i < runs.length; i += 2) this.write(runs[i], runs[i] + runs[i + 1], 0);
   }
 
   /** One entry per full slot, zeros included. */
@@ -51,7 +61,21 @@ export class SwaMapping {
   }
 
   clear(): void {
-    this.table.fill(0);
+    this.blocks = [];
+  }
+
+  /** Maps consecutive slots to those from `first` on, or to none if it is 0. */
+  private write(start: number, end: number, first: number): void {
+    for (let slot = start; slot < end;) {
+      const index = slot >> BLOCK_BITS;
+      const stop = Math.min(end, (index + 1) << BLOCK_BITS);
+      if (stop - slot === BLOCK_SLOTS) this.store(index, slotOf(first, slot - start));
+      else if (first !== 0 || this.blockAt(index) !== 0) {
+        const list = this.listed(index);
+        for (; slot < stop; slot++) list[slot & OFFSET_MASK] = slotOf(first, slot - start);
+      }
+      slot = stop;
+    }
   }
 
   private read({ runs }: Span, withZeros: boolean): Span {
@@ -59,22 +83,34 @@ export class SwaMapping {
     for (let i = 0; i < runs.length; i += 2) {
       const end = runs[i] + runs[i + 1];
       for (let slot = runs[i]; slot < end;) {
-        const first = this.get(slot);
-        let count = 1;
-        while (first > 0 && slot + count < end && this.get(slot + count) === first + count) count++;
-        if (first > 0 || withZeros) swaSlots.push(first, count);
+        const block = this.blockAt(slot >> BLOCK_BITS);
+        const offset = slot & OFFSET_MASK;
+        const first = slotOf(block, offset);
+        const wanted = first > 0 || withZeros;
+        const isRun = typeof block === "number" && (first > 0 || !wanted);
+        const count = isRun ? Math.min(end - slot, BLOCK_SLOTS - offset) : 1;
+        if (wanted) swaSlots.push(first, count);
         slot += count;
       }
     }
     return swaSlots;
   }
 
-  private covering(slots: number): Int32Array {
-    if (slots > this.table.length) {
-      const larger = new Int32Array(Math.max(2 * slots, 256));
-      larger.set(this.table);
-      this.table = larger;
-    }
-    return this.table;
+  private blockAt(index: number): Block {
+    return index < this.blocks.length ? this.blocks[index] : 0;
+  }
+
+  private store(index: number, block: Block): void {
+    while (this.blocks.length < index) this.blocks.push(0);
+    this.blocks[index] = block;
+  }
+
+  private listed(index: number): number[] {
+    const block = this.blockAt(index);
+    if (typeof block !== "number") return block;
+    const list: number[] = [];
+    for (let offset = 0; offset < BLOCK_SLOTS; offset++) list.push(slotOf(block, offset));
+    this.store(index, list);
+    return list;
   }
 }
