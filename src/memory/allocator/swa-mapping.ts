@@ -85,7 +85,7 @@ export class SwaMapping {
       for (let slot = runs[i]; slot < end;) {
         const block = this.blockAt(slot >> BLOCK_BITS);
         const offset = slot & OFFSET_MASK;
-        const first = slotOf(block, offset);
+        const first = this.get(slot);
         const wanted = first > 0 || withZeros;
         const isRun = typeof block === "number" && (first > 0 || !wanted);
         const count = isRun ? Math.min(end - slot, BLOCK_SLOTS - offset) : 1;
@@ -97,7 +97,7 @@ export class SwaMapping {
   }
 
   private blockAt(index: number): Block {
-    return index < this.blocks.length ? this.blocks[index] : 0;
+    return index >= 0 && index < this.blocks.length ? this.blocks[index] : 0;
   }
 
   private store(index: number, block: Block): void {
