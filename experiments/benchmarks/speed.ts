@@ -28,6 +28,8 @@ const requests = (name: string, scenario: Scenario, check = false): void =>
 requests("run: 200,000 of 1,024 + 256, page size 1", fleet({ num_prompts: 200_000 }));
 requests("run: the same, page size 64", fleet({ num_prompts: 200_000 }, { page_size: 64 }));
 requests("run: 50,000 at TP 8", fleet({ num_prompts: 50_000 }, { tp_size: 8 }));
+for (const model of ["gpt-oss-20b", "Qwen3.5-27B"])
+  requests(`run: 50,000 on ${model}`, { ...fleet({ num_prompts: 50_000, request_rate: 20 }), model });
 requests(
   "run: 50,000 of 16,384 + 256",
   fleet({ num_prompts: 50_000, random_input_len: 16_384, request_rate: 4 }),
