@@ -70,6 +70,17 @@ function* shortenAll(requests: readonly RequestSpec[]): Generator<RequestSpec[]>
   }
 }
 
+/** Many requests are there only to use up pages, which a longer prompt does as well. */
+function* merges(requests: readonly RequestSpec[]): Generator<RequestSpec[]> {
+  for (const [index, { input_len, output_len }] of requests.entries()) {
+    const rest = requests.toSpliced(index, 1);
+    const heir = Math.min(index, rest.length - 1);
+    if (heir < 0) return;
+    for (const tokens of [input_len, input_len + output_len])
+      yield rest.with(heir, { ...rest[heir], input_len: rest[heir].input_len + tokens });
+  }
+}
+
 /** Flags that keep a made-up server small, or that say what it is. */
 const KEPT_FLAGS = new Set([
   "model_path",
@@ -132,6 +143,7 @@ export const REDUCTIONS: readonly {
     deployment: false,
     reduce: (scenario) => withRequests(scenario, (requests) => each(requests, reduceRequest)),
   },
+  { deployment: false, reduce: (scenario) => withRequests(scenario, merges) },
 ];
 
 function* withRequests(
