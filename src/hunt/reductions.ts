@@ -1,4 +1,5 @@
 import type { Fault, RequestSpec, Scenario, ServerSpec } from "../scenario/scenario.js";
+import { faultsOf } from "./finding.js";
 
 const SHORT_LEN = 32;
 
@@ -81,6 +82,17 @@ function* merges(requests: readonly RequestSpec[]): Generator<RequestSpec[]> {
   }
 }
 
+/** A fault may matter only through the requests that test recovery from it. A finding that needs none should say so. */
+function* faultless(scenario: Scenario): Generator<Scenario> {
+  const { workload, servers } = scenario;
+  if (workload?.kind !== "requests" || faultsOf(scenario).length === 0) return;
+  const requests = workload.requests.map((request) => omit(request, "faults"));
+  const id = requests.reduce((last, request, i) => Math.max(last, request.id ?? i + 1), 0) + 1;
+  const calm = { ...scenario, servers: servers.map((server) => omit(server, "faults")) };
+  for (const added of [[], [{ id, input_len: 1, output_len: 2 }]])
+    yield { ...calm, workload: { ...workload, requests: [...requests, ...added] } };
+}
+
 /** Flags that keep a made-up server small, or that say what it is. */
 const KEPT_FLAGS = new Set([
   "model_path",
@@ -118,6 +130,7 @@ export const REDUCTIONS: readonly {
   reduce: (scenario: Scenario) => Iterable<Scenario>;
 }[] = [
   { deployment: false, reduce: (scenario) => withRequests(scenario, shortenAll) },
+  { deployment: false, reduce: faultless },
   { deployment: false, reduce: (scenario) => withRequests(scenario, removals) },
   {
     deployment: false,
