@@ -156,6 +156,8 @@ export interface ServerConfig {
   /** Infinity when unset. */
   prefillMaxRequests: number;
   reservedDecodeTokens: number;
+  /** What the host pool for retracted requests holds, in a release that has one. */
+  hostPoolTokens: number;
   clipMaxNewTokens: number;
   pollingInterval: number;
   skipServerWarmup: boolean;

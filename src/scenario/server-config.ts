@@ -80,6 +80,7 @@ export function configure(launch: Launch): ServerConfig {
     maxPrefillTokens: args.maxPrefillTokens,
     prefillMaxRequests: flags.number("prefill_max_requests", 1) ?? Infinity,
     reservedDecodeTokens: flags.number("num_reserved_decode_tokens", 0) ?? 512,
+    hostPoolTokens: Math.floor(pools.maxTotalNumTokens * (flags.number("hicache_ratio", 0) ?? 1)),
     clipMaxNewTokens: env.integer("SGLANG_CLIP_MAX_NEW_TOKENS_ESTIMATION", 4096),
     pollingInterval: flags.number("disaggregation_decode_polling_interval", 1) ?? 1,
     skipServerWarmup: flags.has("skip_server_warmup"),

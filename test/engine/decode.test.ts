@@ -53,3 +53,10 @@ test("draft slots leave SWA mappings behind, which 0.5.12 frees a second time", 
   expect(play(story, "0.5.12").broken).toContain("single-release");
   expect(play(story, "0.5.12.post1").broken).not.toContain("single-release");
 });
+
+test("retractions outgrow 0.5.18's host pool, unless --hicache-ratio makes it larger", () => {
+  const requests = Array.from({ length: 8 }, () => ({ input_len: 4, output_len: 200 }));
+  const both = { max_total_tokens: 256, max_running_requests: 8, num_reserved_decode_tokens: 0 };
+  expect(play({ requests, both }, "0.5.18").broken).toContain("admission-sound");
+  expect(play({ requests, both: { ...both, hicache_ratio: 4 } }, "0.5.18").broken).toEqual([]);
+});

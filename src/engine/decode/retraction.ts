@@ -118,9 +118,9 @@ export class Retraction {
   }
 
   private takeHostSlots(req: DecodeReq): void {
-    const { pageSize, maxTotalNumTokens } = this.rank.config;
+    const { pageSize, hostPoolTokens } = this.rank.config;
     const slotsOf = (held: DecodeReq): number => ceilToPage(heldTokens(held), pageSize);
-    const available = this.queues.retracted.reduce((free, other) => free - slotsOf(other), maxTotalNumTokens);
+    const available = this.queues.retracted.reduce((free, other) => free - slotsOf(other), hostPoolTokens);
     if (slotsOf(req) <= available) return;
     const message = `RuntimeError: Retraction host KV pool exhausted after reclaim: required_slots=${slotsOf(req)}, available_slots=${available}.`;
     throw new SglangError(
