@@ -1,5 +1,6 @@
 import { type Backend, BACKENDS, findDefect } from "../catalog/defects.js";
 import type { Outcome } from "../checks/invariant.js";
+import { INVARIANTS } from "../checks/monitor.js";
 import { faultsOf, type Finding } from "../hunt/finding.js";
 import type { Basis } from "../hunt/verdict.js";
 import type { Fault, RequestSpec, Scenario } from "../scenario/scenario.js";
@@ -26,7 +27,14 @@ export function labelled(label: string, text: string): string[] {
   return wrap(`  ${label}`.padEnd(LABEL_WIDTH), text);
 }
 
-export function headline({ outcome, server, idle, first_request, time_s, trigger }: Finding): string {
+function isBuiltIn({ invariant }: Finding): boolean {
+  return INVARIANTS.some(({ name }) => name === invariant);
+}
+
+export function headline(finding: Finding): string {
+  const { outcome, server, idle, first_request, time_s, trigger } = finding;
+  if (!isBuiltIn(finding))
+    return `${server ?? "the deployment"} breaks your invariant after ${duration(time_s)}`;
   const subject = `${outcome === "corruption" || !server ? "the deployment" : server} ${VERBS[outcome]}`;
   if (outcome === "leak" || outcome === "note") return subject;
   if (first_request && trigger !== "fault") {
@@ -66,7 +74,8 @@ const UNEXPLAINED =
 
 /** Only the first `explained` causes get their summary. */
 export function causeLines(finding: Finding, explained = Infinity): string[] {
-  if (finding.defects.length === 0) return labelled("Cause", UNEXPLAINED);
+  if (finding.defects.length === 0)
+    return labelled("Cause", isBuiltIn(finding) ? UNEXPLAINED : "no known defect");
   return finding.defects.flatMap((id, i) => {
     const { summary, evidence } = findDefect(id);
     const title = `${id}: ${releasesOf(id, finding)}; ${EVIDENCE[evidence]}`;
