@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { check, type CheckResult, formatCheck, replay, type Scenario } from "../src/index.js";
-import { report, withFlags } from "./support.js";
+import { report, story, withFlags } from "./support.js";
 
 /** The search over other loads does not bear on the verdict. */
 const verdictOn = (scenario: Scenario) => check(scenario, { runs: 0 });
@@ -126,4 +126,14 @@ describe("verdicts", () => {
     );
     expect(mori).toMatchObject({ verdict: "inconclusive", findings: [] });
   });
+});
+
+test("the note on a blocked write goes only with the timeout that it explains", () => {
+  const blocked = story(
+    ["mooncake-peer-blacklisted-forever"],
+    [{ input_len: 8, output_len: 2, faults: [{ point: "kv-write", action: "block" }] }],
+  );
+  expect(check(blocked, { runs: 0 }).findings).toMatchObject([
+    { invariant: "recovers", error: expect.stringContaining("not alive"), caveat: null },
+  ]);
 });

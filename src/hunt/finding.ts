@@ -3,7 +3,7 @@ import { type Outcome, OUTCOMES } from "../checks/invariant.js";
 import { INVARIANTS, type Violation } from "../checks/monitor.js";
 import { toSeconds } from "../kernel/time.js";
 import { pin } from "../scenario/resolve.js";
-import { type Fault, type FaultAction, SCHEMA_VERSION, type Scenario } from "../scenario/scenario.js";
+import { type Fault, SCHEMA_VERSION, type Scenario } from "../scenario/scenario.js";
 
 /** `workload`: the given load, or idling. `load`: some other load. `fault`: it takes a fault. */
 export type Trigger = "workload" | "load" | "fault";
@@ -43,16 +43,11 @@ export function faultsOf({ servers, workload }: Scenario): Fault[] {
 }
 
 /** A user who scripts a fault to match an error is told how far that match goes. */
-function caveatOf(scenario: Scenario, explainsError: boolean): string | null {
-  const known: Partial<Record<FaultAction, string>> = {
-    ...(explainsError && notes),
-    overtake: "Unverified: whether a real transport lets a completion overtake its metadata.",
-  };
-  return (
-    faultsOf(scenario)
-      .map(({ action }) => known[action])
-      .find(Boolean) ?? null
-  );
+function caveatOf(scenario: Scenario, givenError: string | undefined): string | null {
+  const actions = new Set<string>(faultsOf(scenario).map(({ action }) => action));
+  if (actions.has("overtake"))
+    return "Unverified: whether a real transport lets a completion overtake its metadata.";
+  return notes.find(({ action, error }) => actions.has(action) && givenError?.includes(error))?.note ?? null;
 }
 
 /** A scenario that can be stored: no positions in the user's files, and no presets. */
@@ -89,7 +84,7 @@ export function findingOf(
     request_number: requestNumber ?? null,
     idle: !isClient && clientsBefore === 0,
     first_request: isClient && clientsBefore === 0,
-    caveat: caveatOf(smallest, given && error !== undefined),
+    caveat: caveatOf(smallest, given ? error : undefined),
     workarounds: [],
     scenario: storable(smallest),
   };
