@@ -42,10 +42,15 @@ export function faultsOf({ servers, workload }: Scenario): Fault[] {
   return [...requests, ...servers].flatMap(({ faults }) => faults ?? []);
 }
 
+/** Whether it takes a fault that no real transport is known to allow. */
+export function isUnverified(scenario: Scenario): boolean {
+  return faultsOf(scenario).some(({ action }) => action === "overtake");
+}
+
 /** A user who scripts a fault to match an error is told how far that match goes. */
 function caveatOf(scenario: Scenario, givenError: string | undefined): string | null {
   const actions = new Set<string>(faultsOf(scenario).map(({ action }) => action));
-  if (actions.has("overtake"))
+  if (isUnverified(scenario))
     return "Unverified: whether a real transport lets a completion overtake its metadata.";
   return notes.find(({ action, error }) => actions.has(action) && givenError?.includes(error))?.note ?? null;
 }

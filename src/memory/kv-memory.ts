@@ -176,7 +176,7 @@ export class KvMemory {
   }
 
   /** `cache_unfinished_req`. SGLang's `chunked` feeds only hit counts, which LRU eviction ignores. */
-  cacheUnfinished(req: KvHolder, _chunked?: boolean): void {
+  cacheUnfinished(req: KvHolder): void {
     if (this.entersTree(req)) this.pools.cache.cacheUnfinished(req);
   }
 

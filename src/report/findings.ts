@@ -1,7 +1,7 @@
 import { type Backend, BACKENDS, findDefect } from "../catalog/defects.js";
 import type { Outcome } from "../checks/invariant.js";
 import { INVARIANTS } from "../checks/monitor.js";
-import { faultsOf, type Finding } from "../hunt/finding.js";
+import { faultsOf, type Finding, isUnverified } from "../hunt/finding.js";
 import type { Basis } from "../hunt/verdict.js";
 import type { Fault, RequestSpec, Scenario } from "../scenario/scenario.js";
 import { EVIDENCE, presence } from "./defects.js";
@@ -192,7 +192,7 @@ export function briefLines(findings: readonly Finding[], withDeployment = false)
     const { outcome, defects, invariant, scenario, message } = finding;
     const causes = defects.map((id) => `${id} (${releasesOf(id, finding)})`).join(" with ");
     const lead = `  ${outcome}`.padEnd(14);
-    const takes = `takes ${needs(scenario)}${finding.caveat?.startsWith("Unverified") ? " (unverified)" : ""}`;
+    const takes = `takes ${needs(scenario)}${isUnverified(scenario) ? " (unverified)" : ""}`;
     const details = withDeployment ? `${takes}, on ${deploymentText(scenario)}` : takes;
     return [
       ...wrap(lead, causes || `unexplained ${invariant}: ${message}`),

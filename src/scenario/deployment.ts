@@ -88,8 +88,24 @@ export interface RankWeights {
   totalBytes: number;
 }
 
+/** One DP rank's pools. */
+export interface PoolSizes {
+  maxTotalNumTokens: number;
+  /** 0 without a sliding-window pool. */
+  swaTokens: number;
+  maxRunningRequests: number;
+  preAllocSize: number;
+  metadataSlots: number;
+  /** The Mamba slots in the memory budget, as the flag of this name resolves. */
+  maxMambaCacheSize: number;
+  /** Those really allocated, which on decode is another number. 0 without Mamba state. */
+  mambaSlots: number;
+  /** Rows of `req_index_to_mamba_index_mapping`. */
+  mambaMapRows: number;
+}
+
 /** Pool sizes and limits are per DP rank. */
-export interface ServerConfig {
+export interface ServerConfig extends PoolSizes {
   spec: ServerSpec;
   role: Role;
   count: number;
@@ -117,20 +133,8 @@ export interface ServerConfig {
   /** The "avail mem" readings that sized the pools, given or estimated. */
   memory: { beforeWeightsGib: number; afterWeightsGib: number; estimated: boolean };
   contextLen: number;
-  maxTotalNumTokens: number;
-  /** 0 without a sliding-window pool. */
-  swaTokens: number;
   slidingWindow: number;
   maxReqLen: number;
-  maxRunningRequests: number;
-  preAllocSize: number;
-  metadataSlots: number;
-  /** The Mamba slots in the memory budget, as the flag of this name resolves. */
-  maxMambaCacheSize: number;
-  /** 0 without Mamba state. */
-  mambaSlots: number;
-  /** Rows of `req_index_to_mamba_index_mapping`. */
-  mambaMapRows: number;
   mambaExtraBuffer: boolean;
   /** Width of the slot indices that the allocator returns, and the widths that the device's cache operator accepts. */
   slotIndexBits: 32 | 64;

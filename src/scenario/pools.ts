@@ -1,23 +1,10 @@
 import { ceilToPage, floorToPage } from "../kernel/pages.js";
-import type { BufferShape, ServerConfig } from "./deployment.js";
+import type { BufferShape, PoolSizes, ServerConfig } from "./deployment.js";
 import type { Geometry, Row } from "./geometry.js";
 import type { Launch } from "./launch.js";
 import { activeVision } from "./mem-fraction.js";
 import type { ServerArgs } from "./server-args.js";
 import { GIB } from "./weights.js";
-
-/** One DP rank's pools. */
-export interface Pools {
-  maxTotalNumTokens: number;
-  swaTokens: number;
-  maxRunningRequests: number;
-  preAllocSize: number;
-  metadataSlots: number;
-  /** The Mamba slots in the budget. Decode allocates a different number, `mambaSlots`. */
-  maxMambaCacheSize: number;
-  mambaSlots: number;
-  mambaMapRows: number;
-}
 
 export type Shortage = "not_enough_memory" | "no_request_slots";
 
@@ -27,7 +14,7 @@ export function sizePools(
   args: ServerArgs,
   geometry: Geometry,
   memory: ServerConfig["memory"],
-): Pools | Shortage {
+): PoolSizes | Shortage {
   const { sizing, memory: allocation } = launch.behaviour;
   let restGib = memory.afterWeightsGib - memory.beforeWeightsGib * (1 - args.memFractionStatic);
   if (activeVision(launch)) restGib -= sizing.visionCacheMib / 1024;
@@ -176,7 +163,7 @@ function extraRequestSlots(
 }
 
 /** Gives rows their pool's size. Token and Mamba pools have one item of padding, at index 0. */
-export function buffersOf(rows: readonly Row[], pools: Pools, pageSize: number): BufferShape[] {
+export function buffersOf(rows: readonly Row[], pools: PoolSizes, pageSize: number): BufferShape[] {
   return rows.map(({ part, pool, layers, rowBytes, shards, blockBytes, sliceDim, draft }) => {
     const isPaged = pool === "full" || pool === "swa";
     const tokens = pool === "swa" ? pools.swaTokens : pools.maxTotalNumTokens;

@@ -72,7 +72,7 @@ describe("what SGLang raises", () => {
     expect(memory.idleLeak()).toBeUndefined();
     memory.allocForExtend([req], [6]);
     expect(memory.idleLeak()).toContain("available_size=54, evictable_size=0, protected_size=4");
-    memory.cacheUnfinished(req, false);
+    memory.cacheUnfinished(req);
     expect(memory.idleLeak()).toContain("req_to_token_pool memory leak detected!available_size=3");
   });
 });

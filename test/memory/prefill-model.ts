@@ -80,7 +80,7 @@ export class PrefillModel {
       }
     }
     this.checkRow(req, start);
-    memory.cacheUnfinished(req, req.row.length < req.prompt.length);
+    memory.cacheUnfinished(req);
     return true;
   }
 

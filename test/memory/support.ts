@@ -44,7 +44,7 @@ export function prefill(memory: KvMemory, req: KvHolder): KvHolder {
   memory.matchPrefix(req);
   memory.lock(req);
   memory.allocForExtend([req], [req.prompt.length - req.row.length]);
-  memory.cacheUnfinished(req, false);
+  memory.cacheUnfinished(req);
   return req;
 }
 
