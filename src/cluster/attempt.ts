@@ -38,6 +38,7 @@ export class Attempt implements Caller {
   cancelled = false;
   /** The router had begun to pass decode's stream on when that ended. */
   relaying = false;
+  private isLoad = false;
   private readonly groups: Partial<Record<Side, SampleGroup>> = {};
 
   constructor(
@@ -70,6 +71,17 @@ export class Attempt implements Caller {
   /** Decode has KV to work on for some sample, whatever became of the rest. */
   get partlyPrefilled(): boolean {
     return this.groups.prefill?.anySucceeded ?? false;
+  }
+
+  /** It counts in the load of both its workers from now until it is closed. */
+  addLoad(): void {
+    if (!this.isLoad) this.shiftLoad(1);
+    this.isLoad = true;
+  }
+
+  close(): void {
+    this.closed = true;
+    if (this.isLoad) this.shiftLoad(-1);
   }
 
   abort(side: Side): void {
@@ -105,5 +117,11 @@ export class Attempt implements Caller {
       this.prefillDoneUs = this.router.nowUs;
     }
     this.router.onAnswer(this, side);
+  }
+
+  private shiftLoad(requests: number): void {
+    const { prefill, decode } = this.upstreams;
+    if (prefill) prefill.load += requests;
+    decode.load += requests;
   }
 }

@@ -97,6 +97,7 @@ export class Router {
 
   onAnswer(attempt: Attempt, side: Side): void {
     const { call, open, failures, upstreams, requests } = attempt;
+    if (side === "prefill" && !attempt.closed && !statusOf(call, failures.prefill)) attempt.addLoad();
     if (!open.prefill && !open.decode) {
       if (this.attempts.size > 0) for (const { id } of requests) this.attempts.delete(id);
       this.close(attempt, failures.decode ?? statusOf(call, failures.prefill));
@@ -167,14 +168,14 @@ export class Router {
         cancels: this.isSglang && spec.stream === false && requests.length === 1,
       });
     }
+    // The gateway's PD router counts a stream only from `create_streaming_response`, once prefill has answered.
+    if (!prefill || !this.isSglang || spec.stream === false) attempt.addLoad();
     if (prefill) this.post(attempt, prefill, primed);
     this.post(attempt, decode, primed);
   }
 
-  private post(attempt: Attempt, upstream: Upstream, primed: boolean): void {
-    const { worker } = upstream;
+  private post(attempt: Attempt, { worker }: Upstream, primed: boolean): void {
     const request = attempt.requests[0];
-    upstream.load++;
     const fault = this.injector.visit("dispatch", worker, undefined, request);
     if (fault?.action === "drop") return;
     const intakeUs = worker.frontEnd.intakeUs(this.nowUs, request.prompt.length);
@@ -210,7 +211,7 @@ export class Router {
 
   private close(attempt: Attempt, failure: Failure | undefined): void {
     if (attempt.closed) return;
-    attempt.closed = true;
+    attempt.close();
     const { call, upstreams, failures } = attempt;
     const prefillErred = isServerError(statusOf(call, failures.prefill));
     // Once tokens have gone to the client there is no status left to judge, and nothing to retry.
@@ -222,7 +223,6 @@ export class Router {
   }
 
   private charge(upstream: Upstream, erred: boolean, eitherErred: boolean): void {
-    upstream.load--;
     const shared = upstream.worker.config.behaviour.router.chargesBothWorkers;
     if (this.isSglang) upstream.recordOutcome(!(shared ? eitherErred : erred));
   }

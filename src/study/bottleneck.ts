@@ -27,6 +27,8 @@ type Run = Omit<Measurement, "bottleneck">;
 const NOTABLE_SHARE = 0.25;
 const NOTABLE_IN_LOOP = 0.1;
 const BUSY = 0.5;
+/** Above this, no routing could find prompts much more time. */
+const SATURATED = 0.9;
 /** The share of the time for which admission must lack memory or places, for those to be blamed. */
 const SHORT = 0.05;
 /** The share of the clients' limit that must be in use for it to set the rate. */
@@ -67,7 +69,7 @@ function blame(resource: keyof typeof NAMES, why: string): Bottleneck {
 }
 
 /** What holds the deployment back, judged by where requests wait and by what is full while they do. */
-export function bottleneckOf(run: Run, { servers }: Deployment, maxConcurrency = Infinity): Bottleneck {
+export function bottleneckOf(run: Run, deployment: Deployment, maxConcurrency = Infinity): Bottleneck {
   const { ttft_parts_ms: parts, usage, completed, failed, retractions, targets } = run;
   if (completed === 0)
     return { resource: "none", sentence: "No request succeeded, so there is no bottleneck to name." };
@@ -81,7 +83,7 @@ export function bottleneckOf(run: Run, { servers }: Deployment, maxConcurrency =
   const matters =
     !closed || waitedMs > NOTABLE_IN_LOOP * run.mean_e2e_latency_ms || targets?.ttft?.met === false;
   const disaggregated = usage.length > 1;
-  const cause = matters && (disaggregated ? causeOfWait(run, servers) : causeOfColocatedWait(run));
+  const cause = matters && (disaggregated ? causeOfWait(run, deployment) : causeOfColocatedWait(run));
   if (cause) return cause;
   if (retractions > NOTABLE_RATE * completed)
     return memory(run, `requests were retracted ${retractions.toLocaleString("en-US")} times`);
@@ -106,7 +108,7 @@ export function bottleneckOf(run: Run, { servers }: Deployment, maxConcurrency =
   return { resource: "none", sentence: `Nothing is saturated: ${prompts}, and ${pool}.` };
 }
 
-function causeOfWait(run: Run, servers: readonly ServerConfig[]): Bottleneck | undefined {
+function causeOfWait(run: Run, { servers, router }: Deployment): Bottleneck | undefined {
   const { ttft_parts_ms: parts, mean_ttft_ms: ttftMs } = run;
   const [prefill, decode] = run.usage;
   const total = (names: readonly TtftPart[]): number => names.reduce((sum, name) => sum + parts[name], 0);
@@ -146,9 +148,14 @@ function causeOfWait(run: Run, servers: readonly ServerConfig[]): Bottleneck | u
   const uneven = prefill.gpu_busy_max > prefill.gpu_busy + NOTABLE_SHARE;
   const busiest = uneven ? ` (${percent(prefill.gpu_busy_max)} on the busiest worker)` : "";
   const bursts = prefill.gpu_busy_max < BUSY ? ", in bursts" : "";
+  const isBlind = router.kind === "sglang" && router.prefillPolicy === "cache_aware" && prefill.workers > 1;
+  const routing =
+    isBlind && prefill.gpu_busy < SATURATED
+      ? ". The router's cache_aware policy does not see that queue: try round_robin"
+      : "";
   return blame(
     "prefill_compute",
-    `its GPUs are busy ${percent(prefill.gpu_busy)} of the time${busiest}${bursts}, and ${why}`,
+    `its GPUs are busy ${percent(prefill.gpu_busy)} of the time${busiest}${bursts}, and ${why}${routing}`,
   );
 }
 

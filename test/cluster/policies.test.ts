@@ -77,6 +77,23 @@ describe("cache-aware", () => {
     expect([known[0], known.at(-1)]).toEqual([0, 50]);
   });
 
+  test.for([
+    ["sglang", true, "prefill-1 prefill-1 prefill-2"],
+    ["sglang", false, "prefill-1 prefill-2 prefill-1"],
+    ["other", true, "prefill-1 prefill-2 prefill-1"],
+  ] as const)(
+    "behind the %s router, with stream %s, sends three requests to %s",
+    ([kind, stream, expected]) => {
+      // The second comes while the first is on prefill, and the third while both are being decoded.
+      const requests = [0, 0.001, 0.5].map((at_s) => ({ at_s, input_len: 500, output_len: 500, stream }));
+      const routes: string[] = [];
+      createRun({ ...pair({ kind: "requests", requests }, 2), sglang: "0.5.17", router: { kind } }, [
+        { dispatched: ({ prefill }) => routes.push(prefill) },
+      ]).finish();
+      expect(routes.join(" ")).toBe(expected);
+    },
+  );
+
   test("keeps each conversation on one prefill worker", () => {
     const workload = {
       kind: "random",

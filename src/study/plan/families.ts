@@ -153,7 +153,8 @@ function withChunks(scenario: Scenario, config: ServerConfig, { fresh }: Demand)
 function policiesFor(role: Role, { router }: Scenario, { sharesPrefixes }: Demand): RouterPolicy[] {
   const given = role === "prefill" ? router?.prefill_policy : router?.decode_policy;
   if (given) return [given];
-  // With no prefix to follow, the router's default picks the least loaded worker.
-  if (!sharesPrefixes) return ["cache_aware"];
-  return role === "decode" ? ["round_robin"] : ["cache_aware", "round_robin"];
+  if (sharesPrefixes) return role === "decode" ? ["round_robin"] : ["cache_aware", "round_robin"];
+  // With no prefix to follow, `cache_aware` goes by load, and a PD router's load leaves out what prefill has not answered.
+  if (role === "colocated") return ["cache_aware"];
+  return role === "prefill" ? ["round_robin"] : ["round_robin", "cache_aware"];
 }

@@ -103,7 +103,9 @@ export function copesAlone(given: Scenario, options: TrialOptions): boolean {
     resolveServer({ ...scenario, gpu: boundless(own.gpu), calibration: undefined }, spec),
   );
   if (partner?.pageSize !== own.pageSize) return true;
-  const paired = { ...deployment, servers: own.role === "prefill" ? [own, partner] : [partner, own] };
+  // SGLang's router counts a stream only while it is decoded, and would see no load at all beside so fast a decode.
+  const router = { ...deployment.router, kind: "other" } as const;
+  const paired = { ...deployment, router, servers: own.role === "prefill" ? [own, partner] : [partner, own] };
   if (options.rush && !survivesRush(scenario, options.rush, options, paired)) return false;
   // Decode fills slowly, and may be busiest at another time.
   if (options.rush && own.role === "prefill") return true;
