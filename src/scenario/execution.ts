@@ -1,5 +1,5 @@
 import type { Launch } from "./launch.js";
-import { largestGraphBatch } from "./mem-fraction.js";
+import { givenGraphSizes, largestGraphBatch } from "./mem-fraction.js";
 import type { ServerArgs } from "./server-args.js";
 
 /** Settings that decide how long a server's work takes, and nothing else. */
@@ -23,11 +23,10 @@ export function executionOf(
   { parallel, cudaGraph, prefillGraphTokens }: ServerArgs,
 ): Execution {
   const { flags, model } = launch;
-  const sizes = flags.numbers("cuda_graph_bs_decode") ?? flags.numbers("cuda_graph_bs");
   const epSize = parallel.expertAllToAll ? parallel.tpSize : (flags.number("ep_size", 1) ?? 1);
   return {
     graphBatch: cudaGraph ? largestGraphBatch(launch, parallel) : 0,
-    graphSizes: sizes?.toSorted((a, b) => a - b),
+    graphSizes: givenGraphSizes(launch),
     prefillGraphTokens,
     epSize: Math.min(epSize, parallel.tpSize, model.moe?.experts ?? 1),
     localHead: flags.has("enable_dp_lm_head"),

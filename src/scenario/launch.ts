@@ -84,3 +84,8 @@ export function launchOf({ scenario, release, gpu, behaviours }: Site, spec: Ser
     env: new EnvValues(spec),
   };
 }
+
+/** The vision tower, when the server runs it. */
+export function activeVision({ model: { vision }, flags }: Launch): ModelShape["vision"] {
+  return vision?.opt_in && !flags.has("enable_multimodal") ? undefined : vision;
+}

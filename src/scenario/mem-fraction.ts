@@ -1,8 +1,8 @@
 import type { MemoryTier } from "../catalog/behaviour/sizing.js";
 import { assert } from "../kernel/errors.js";
-import type { Launch } from "./launch.js";
+import { activeVision, type Launch } from "./launch.js";
 import type { Parallelism } from "./parallelism.js";
-import { activeVision, capturesPrefill, largestPrefillGraph } from "./prefill-graphs.js";
+import { prefillGraphMib } from "./prefill-graphs.js";
 
 /** What the default memory fraction leaves room for. `chunkTokens` is not yet divided among DP ranks. */
 export interface Batches {
@@ -10,16 +10,6 @@ export interface Batches {
   maxPrefillTokens: number;
   cudaGraph: boolean;
 }
-
-/** Token counts at which prefill graphs are captured: [first, last, step]. */
-const PREFILL_GRAPH_SIZES = [
-  [4, 32, 4],
-  [48, 256, 16],
-  [288, 512, 32],
-  [576, 1024, 64],
-  [1280, 4096, 256],
-  [4608, Infinity, 512],
-];
 
 export function memoryTier({ gpu, traits, behaviour: { sizing } }: Launch): MemoryTier {
   const fits = ({ belowMib = Infinity }: MemoryTier): boolean => gpu.memory_mib < belowMib;
@@ -62,41 +52,32 @@ function reserveMib(launch: Launch, parallel: Parallelism, batches: Batches): nu
   const dpGraphs = flags.has("enable_dp_attention")
     ? graphBatch * parallel.dpSize * (graphBatch > 300 ? 4.5 : 3)
     : 0;
-  let tokens = batches.chunkTokens > 0 ? batches.chunkTokens : batches.maxPrefillTokens;
-  let graphs = 2 * graphBatch + dpGraphs;
-  if (memoryReserve === "role" && role === "prefill") {
-    graphs = prefillGraphMib(launch, parallel, batches);
-  } else if (memoryReserve === "role" && role === "colocated") {
-    graphs = (batches.cudaGraph ? graphs : dpGraphs) + prefillGraphMib(launch, parallel, batches);
-  } else if (memoryReserve === "role") {
-    tokens = flags.number("max_running_requests") ?? graphBatch;
-    if (!batches.cudaGraph) graphs = dpGraphs;
-  }
-  const decodesInGraphs = memoryReserve === "role" && role !== "prefill" && batches.cudaGraph;
+  const byRole = memoryReserve === "role";
+  const promptTokens = batches.chunkTokens > 0 ? batches.chunkTokens : batches.maxPrefillTokens;
+  const stepTokens =
+    (flags.number("max_running_requests") ?? graphBatch) *
+    (flags.number("speculative_num_draft_tokens", 0) || 1);
+  const tokens = byRole && role === "decode" ? stepTokens : promptTokens;
+  const decodesInGraphs = byRole && role !== "prefill" && batches.cudaGraph;
+  let graphs = prefillGraphMib(launch, parallel, batches.chunkTokens);
+  if (!byRole || decodesInGraphs) graphs += 2 * graphBatch;
+  if (!byRole || role !== "prefill") graphs += dpGraphs;
   const dispatch = decodesInGraphs && flags.text("moe_a2a_backend") === "deepep" ? 2048 : 0;
   const reserve = 512 + 1.5 * Math.max(tokens, 2048) + graphs + 128 * ranks;
   return Math.max(reserve, gpu.memory_mib > 60 * 1024 ? 10 * 1024 : 0) + dispatch + speculation;
 }
 
+/** The decode batch sizes to capture, ascending, if the command lists them. */
+export function givenGraphSizes({ flags }: Launch): number[] | undefined {
+  return (flags.numbers("cuda_graph_bs_decode") ?? flags.numbers("cuda_graph_bs"))?.toSorted((a, b) => a - b);
+}
+
 export function largestGraphBatch(launch: Launch, { tpSize }: Parallelism): number {
   const { flags } = launch;
-  const sizes = flags.numbers("cuda_graph_bs_decode") ?? flags.numbers("cuda_graph_bs");
-  if (sizes) return sizes.reduce((a, b) => Math.max(a, b));
   return (
+    givenGraphSizes(launch)?.at(-1) ??
     flags.number("cuda_graph_max_bs_decode", 0) ??
     flags.number("cuda_graph_max_bs", 0) ??
     memoryTier(launch).graphBatch[tpSize < 4 ? 0 : 1]
   );
-}
-
-function prefillGraphMib(launch: Launch, parallel: Parallelism, { chunkTokens }: Batches): number {
-  if (!capturesPrefill(launch, parallel)) return 0;
-  const dispatch = launch.flags.text("moe_a2a_backend") === "deepep" ? 1024 : 0;
-  if (launch.model.mla) return 1536 + dispatch;
-  const largest = largestPrefillGraph(launch, chunkTokens);
-  let graphs = 0;
-  for (const [first, last, step] of PREFILL_GRAPH_SIZES) {
-    if (largest >= first) graphs += Math.floor((Math.min(largest, last) - first) / step) + 1;
-  }
-  return 8 * graphs + dispatch;
 }

@@ -1,8 +1,7 @@
 import { ceilToPage, floorToPage } from "../kernel/pages.js";
 import type { BufferShape, PoolSizes, ServerConfig } from "./deployment.js";
 import type { Geometry, Row } from "./geometry.js";
-import type { Launch } from "./launch.js";
-import { activeVision } from "./prefill-graphs.js";
+import { activeVision, type Launch } from "./launch.js";
 import type { ServerArgs } from "./server-args.js";
 import { GIB } from "./weights.js";
 

@@ -3,7 +3,7 @@ import type { ServerConfig, Speculation } from "./deployment.js";
 import type { Launch } from "./launch.js";
 import { defaultMemFraction, memoryTier } from "./mem-fraction.js";
 import { type Parallelism, resolveParallelism } from "./parallelism.js";
-import { capturesPrefill, dropsPrefillGraphs, largestPrefillGraph } from "./prefill-graphs.js";
+import { prefillGraphTokens } from "./prefill-graphs.js";
 import { resolveSpeculation } from "./speculation.js";
 
 /** A server's flags once SGLang has applied its defaults, before the model loads. */
@@ -40,8 +40,6 @@ export function resolveArgs(launch: Launch): ServerArgs {
   const fraction = flags.fraction("mem_fraction_static") ?? defaultMemFraction(launch, parallel, batches);
   const limit =
     flags.number("max_running_requests", 1) ?? (flags.has("speculative_algorithm") ? 48 : undefined);
-  const hasPrefillGraphs =
-    capturesPrefill(launch, parallel) && !dropsPrefillGraphs(launch, attention.backend);
   return {
     parallel,
     attention,
@@ -53,7 +51,7 @@ export function resolveArgs(launch: Launch): ServerArgs {
     maxPrefillTokens: batches.maxPrefillTokens,
     requestLimit: limit === undefined ? undefined : Math.floor(limit / parallel.attnDpSize),
     cudaGraph: batches.cudaGraph,
-    prefillGraphTokens: hasPrefillGraphs ? Math.max(0, largestPrefillGraph(launch, batches.chunkTokens)) : 0,
+    prefillGraphTokens: prefillGraphTokens(launch, parallel, batches.chunkTokens, attention.backend),
     loadBalanceMethod: loadBalanceMethod(launch),
   };
 }

@@ -104,6 +104,16 @@ test("from 0.5.15, decode's memory reserve ignores the chunk size", () => {
   expect(server("decode", flags, { sglang: "0.5.15" }).memFractionStatic).toBe(0.874);
 });
 
+test("from 0.5.15, decode's memory reserve counts draft tokens", () => {
+  const flags = { ...LLAMA, max_running_requests: 2048, speculative_num_draft_tokens: 4 };
+  expect(server("decode", flags, { sglang: "0.5.15" }).memFractionStatic).toBe(0.835);
+});
+
+test("on 0.5.10, only a colocated server sets memory aside for the graphs of prompts", () => {
+  expect(server("prefill", LLAMA, { sglang: "0.5.10" }).memFractionStatic).toBe(0.835);
+  expect(server("colocated", LLAMA, { sglang: "0.5.10" }).memFractionStatic).toBe(0.83);
+});
+
 test("gpt-oss gets its window pool after 0.5.2rc1", () => {
   const flags = { model_path: "openai/gpt-oss-20b" };
   expect(server("prefill", flags, { sglang: "0.5.2rc1" }).stateType).toBe("none");

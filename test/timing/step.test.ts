@@ -194,6 +194,8 @@ test.for([
   ["0.5.2rc1", "colocated", "Llama-3.1-8B", {}, 0],
   ["0.5.9", "colocated", "Llama-3.1-8B", {}, 0],
   ["0.5.10", "colocated", "Llama-3.1-8B", {}, 8192],
+  ["0.5.13", "colocated", "Llama-3.1-8B", { disable_cuda_graph: true }, 8192],
+  ["0.5.14", "colocated", "Llama-3.1-8B", { disable_cuda_graph: true }, 0],
   ["0.5.14", "prefill", "Llama-3.1-8B", {}, 0],
   ["0.5.15", "prefill", "Llama-3.1-8B", { chunked_prefill_size: 4096 }, 4096],
   ["0.5.15", "prefill", "Llama-3.1-8B", { disable_cuda_graph: true }, 0],
@@ -203,6 +205,7 @@ test.for([
   ["0.5.17", "prefill", "DeepSeek-R1", { tp_size: 8, cuda_graph_backend_prefill: "breakable" }, 2048],
   ["0.5.18", "prefill", "DeepSeek-R1", { tp_size: 8 }, 2048],
   ["0.5.18", "prefill", "DeepSeek-R1", { tp_size: 8, attention_backend: "trtllm_mla" }, 0],
+  ["0.5.18", "prefill", "Qwen3-235B-A22B", { tp_size: 8, moe_a2a_backend: "deepep" }, 2048],
   ["0.5.18", "decode", "Llama-3.1-8B", {}, 0],
 ])(
   "on %s, a %s server of %s with %o captures prompts of up to %i tokens",

@@ -11,6 +11,7 @@ export interface MemoryTier {
 
 export type PrefillGraphObstacle =
   | "always"
+  | "disable-cuda-graph"
   | "disaggregation"
   | "speculation"
   | "dp-attention"
