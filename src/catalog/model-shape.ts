@@ -69,7 +69,7 @@ export interface ParameterCounts {
 }
 
 /** The sections that each layout needs. */
-export const LAYOUT_SECTIONS: Record<Layout, readonly ("mla" | "indexer" | "swa" | "linear")[]> = {
+const LAYOUT_SECTIONS: Record<Layout, readonly ("mla" | "indexer" | "swa" | "linear")[]> = {
   mha: [],
   mla: ["mla"],
   dsa: ["mla", "indexer"],

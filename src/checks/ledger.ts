@@ -7,7 +7,6 @@ export interface Stay {
   readonly at: Place;
   /** Its number there, from 1, counting warm-up and probes. */
   readonly number: number;
-  readonly arrivedUs: number;
   stage: Stage | "computing" | undefined;
   open: boolean;
 }
@@ -88,7 +87,6 @@ export class Ledger {
       record.stays.push({
         at: event.at,
         number: event.number,
-        arrivedUs: event.timeUs,
         stage: undefined,
         open: true,
       });

@@ -1,5 +1,6 @@
 import { type EventOf, NO_REQUEST, type Observer } from "../events/events.js";
 import type { BufferFamily, Copy, DataPool, Place } from "../events/facts.js";
+import { isPaged } from "../kernel/pages.js";
 import type { Prompt } from "../kernel/prompt.js";
 import { findFlaw, type Flaw, Patch, sortRuns } from "./coverage.js";
 import { misplacement, type Rectangle, rectanglesOf } from "./geometry.js";
@@ -100,7 +101,7 @@ export class ShadowMemory {
     const { pageSize } = this.ledger.factsOf(at);
     for (const { pool, runs, position: first } of rows) {
       const { writers, shifts } = this.computedOf(at, pool);
-      const size = pool === "full" || pool === "swa" ? pageSize : 1;
+      const size = isPaged(pool) ? pageSize : 1;
       for (let i = 0, position = first; i < runs.length; position += runs[i + 1], i += 2) {
         const end = Math.ceil((runs[i] + runs[i + 1]) / size);
         const page = Math.floor(runs[i] / size);

@@ -5,7 +5,7 @@ import { heldUsOf, type Injector } from "../network/injector.js";
 import { newRequest, type Request } from "../network/request.js";
 import type { RouterConfig } from "../scenario/deployment.js";
 import { HTTP_US } from "../timing/front-end.js";
-import { ABORTED, failureOf } from "../transfer/rooms.js";
+import { ABORTED, failureOf } from "../transfer/failures.js";
 import { answerSegment, type Arrival, promptFor } from "../workload/requests.js";
 import { Attempt, type Call } from "./attempt.js";
 import { createPolicy, type Policy } from "./policies.js";

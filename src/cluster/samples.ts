@@ -1,6 +1,6 @@
 import type { Failure, Side } from "../events/facts.js";
 import type { Request } from "../network/request.js";
-import { ABORTED } from "../transfer/rooms.js";
+import { ABORTED } from "../transfer/failures.js";
 import { type Caller, CONNECTION_LOST, type Worker } from "./worker.js";
 
 /**

@@ -1,15 +1,13 @@
 import type { Deployment } from "../scenario/deployment.js";
-import type { Scenario } from "../scenario/scenario.js";
+import { faultsOf, type Scenario } from "../scenario/scenario.js";
 
 /**
  * Into how many groups a scheduler's TP ranks fall that do the same things at the same instants. Where
  * no one watches them, one group stands for all. A fault can set a rank apart, and so can the addresses
  * that it writes to when the sides differ in size, unless pages are only `counted`.
  */
-export function equalRankGroups({ workload }: Scenario, { servers }: Deployment, counted: boolean): number {
-  const requests = workload?.kind === "requests" ? workload.requests : [];
-  if (servers.some(({ spec }) => spec.faults?.length) || requests.some(({ faults }) => faults?.length))
-    return 1;
+export function equalRankGroups(scenario: Scenario, { servers }: Deployment, counted: boolean): number {
+  if (faultsOf(scenario).length > 0 || servers.some(({ spec }) => spec.faults?.length)) return 1;
   const sizes = servers.map(({ attnTpSize }) => attnTpSize);
   const least = Math.min(...sizes);
   if (sizes.every((size) => size === least)) return least;

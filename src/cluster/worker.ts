@@ -8,7 +8,7 @@ import { DEFAULT_SOCKET_LIMIT, type Host } from "../network/network.js";
 import { newRequest, type Request } from "../network/request.js";
 import type { ServerConfig } from "../scenario/deployment.js";
 import { FrontEnd } from "../timing/front-end.js";
-import { failureOf } from "../transfer/rooms.js";
+import { failureOf } from "../transfer/failures.js";
 import { addGauges } from "./gauges.js";
 import { type Cluster, Process } from "./process.js";
 

@@ -5,7 +5,7 @@ import { ceilToPage } from "../kernel/pages.js";
 import { promptOf } from "../kernel/prompt.js";
 import type { Request } from "../network/request.js";
 import type { RankLoad } from "../timing/step.js";
-import { failureOf } from "../transfer/rooms.js";
+import { failureOf } from "../transfer/failures.js";
 import type { Rank } from "./rank.js";
 import type { Req } from "./req.js";
 

@@ -43,9 +43,10 @@ export const SANDBOX: Subject = {
   },
 };
 
-/** What a page holds besides the program. A kind that `charts/reports.ts` lists opens on that report. */
+/** What a page holds besides the program. */
 export interface Payload {
-  kind: string;
+  /** A page of the kind "report" opens on that report. */
+  kind: "explorer" | "report";
   subjects: Subject[];
 }
 

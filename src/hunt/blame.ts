@@ -1,6 +1,6 @@
 import { produce } from "immer";
 import { resolve } from "../scenario/resolve.js";
-import type { Scenario } from "../scenario/scenario.js";
+import { faultsOf, type Scenario } from "../scenario/scenario.js";
 import { breaks, type Extensions } from "./examine.js";
 import { defectIds, without } from "./switches.js";
 
@@ -30,13 +30,10 @@ export function minimise<T>(
 }
 
 function nudged(scenario: Scenario, factor: number): Scenario {
-  return produce(scenario, ({ workload, servers }) => {
-    const requests = workload?.kind === "requests" ? workload.requests : [];
-    for (const { faults = [] } of [...requests, ...servers]) {
-      for (const fault of faults) {
-        if (fault.after_s) fault.after_s *= factor;
-        if (fault.for_s) fault.for_s *= factor;
-      }
+  return produce(scenario, (draft) => {
+    for (const fault of faultsOf(draft)) {
+      if (fault.after_s) fault.after_s *= factor;
+      if (fault.for_s) fault.for_s *= factor;
     }
   });
 }

@@ -106,11 +106,10 @@ export function check(scenario: Scenario, settings: CheckOptions = {}): CheckRes
   );
   const withheld = given.filter((finding) => isFailing(finding) && !shown.includes(finding)).length;
   const older = scenario.sglang === undefined ? olderReleases(idle, loaded, deployment, options) : [];
-  const verdict = verdictOf({ findings, withheld, failed, deployment, failOn: options.failOn });
   const interrupted = options.stopped?.() ?? false;
   return {
     ...basisOf(deployment),
-    verdict: interrupted && verdict === "clean" ? "inconclusive" : verdict,
+    verdict: verdictOf({ findings, withheld, failed, deployment, interrupted, failOn: options.failOn }),
     interrupted,
     workload: scenario.workload ? "given" : "typical",
     warmed_up: idleRun.tally.warmedUp,

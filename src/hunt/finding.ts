@@ -3,8 +3,7 @@ import { type Outcome, OUTCOMES } from "../checks/invariant.js";
 import { INVARIANTS, type Violation } from "../checks/monitor.js";
 import { toSeconds } from "../kernel/time.js";
 import { pin } from "../scenario/resolve.js";
-import type { Fault } from "../scenario/fault.js";
-import { SCHEMA_VERSION, type Scenario } from "../scenario/scenario.js";
+import { faultsOf, type Scenario, SCHEMA_VERSION } from "../scenario/scenario.js";
 
 /** `workload`: the given load, or idling. `load`: some other load. `fault`: it takes a fault. */
 export type Trigger = "workload" | "load" | "fault";
@@ -36,11 +35,6 @@ export interface Finding {
   workarounds: string[];
   /** The smallest scenario found, with nothing left to presets or estimates. */
   scenario: Scenario;
-}
-
-export function faultsOf({ servers, workload }: Scenario): Fault[] {
-  const requests = workload?.kind === "requests" ? workload.requests : [];
-  return [...requests, ...servers].flatMap(({ faults }) => faults ?? []);
 }
 
 /** Whether it takes a fault that no real transport is known to allow. */

@@ -1,3 +1,4 @@
+import { gpusOf } from "../scenario/deployment.js";
 import type { Examination, Extensions } from "./examine.js";
 
 /** Following a page through the shadow memory costs about this share of a task. */
@@ -8,12 +9,10 @@ function workOf({ run, monitor }: Examination): number {
   const { servers } = run.deployment;
   let tokens = 0;
   for (const { prompt } of monitor.ledger.requests.values()) tokens += prompt?.length ?? 0;
-  const ranks = servers.reduce(
-    (sum, { count, dpSize, attnTpSize, ppSize }) => sum + count * dpSize * attnTpSize * ppSize,
-    0,
-  );
   return (
-    run.tasks + ranks * WORK_PER_RANK + (tokens / servers[0].pageSize) * servers[0].attnTpSize * WORK_PER_PAGE
+    run.tasks +
+    gpusOf(run.deployment) * WORK_PER_RANK +
+    (tokens / servers[0].pageSize) * servers[0].attnTpSize * WORK_PER_PAGE
   );
 }
 

@@ -1,7 +1,6 @@
 import type { Fault } from "../scenario/fault.js";
-import type { Scenario, ServerSpec } from "../scenario/scenario.js";
+import { faultsOf, type Scenario, type ServerSpec } from "../scenario/scenario.js";
 import type { RequestSpec } from "../scenario/workload.js";
-import { faultsOf } from "./finding.js";
 
 const SHORT_LEN = 32;
 
@@ -89,10 +88,14 @@ function* faultless(scenario: Scenario): Generator<Scenario> {
   const { workload, servers } = scenario;
   if (workload?.kind !== "requests" || faultsOf(scenario).length === 0) return;
   const requests = workload.requests.map((request) => omit(request, "faults"));
+  const warmup = workload.warmup?.map((request) => omit(request, "faults"));
   const id = requests.reduce((last, request, i) => Math.max(last, request.id ?? i + 1), 0) + 1;
   const calm = { ...scenario, servers: servers.map((server) => omit(server, "faults")) };
   for (const added of [[], [{ id, input_len: 1, output_len: 2 }]])
-    yield { ...calm, workload: { ...workload, requests: [...requests, ...added] } };
+    yield {
+      ...calm,
+      workload: { ...workload, ...(warmup && { warmup }), requests: [...requests, ...added] },
+    };
 }
 
 /** Flags that keep a made-up server small, or that say what it is. */

@@ -47,15 +47,24 @@ export function isWithheld({ defects }: Pick<Finding, "defects">, { unmodelled }
 
 export interface Evidence {
   findings: readonly Finding[];
-  /** Findings of the given input that were withheld. They may be why its requests failed. */
+  /** Failing findings of the given input that were withheld. They may be why its requests failed. */
   withheld: number;
   failed: number;
   deployment: Deployment;
+  /** What was stopped early is never clean. */
+  interrupted?: boolean;
   /** Also fail on findings that need some other load, or any fault. */
   failOn?: Exclude<Trigger, "workload">;
 }
 
-export function verdictOf({ findings, withheld, failed, deployment, failOn }: Evidence): Verdict {
+export function verdictOf({
+  findings,
+  withheld,
+  failed,
+  deployment,
+  interrupted,
+  failOn,
+}: Evidence): Verdict {
   const counts = (finding: Finding): boolean => {
     if (finding.given && isFailing(finding)) return true;
     return (
@@ -63,5 +72,5 @@ export function verdictOf({ findings, withheld, failed, deployment, failOn }: Ev
     );
   };
   if (findings.some(counts) || (failed > 0 && withheld === 0)) return "broken";
-  return deployment.unmodelled.length > 0 ? "inconclusive" : "clean";
+  return interrupted || deployment.unmodelled.length > 0 ? "inconclusive" : "clean";
 }

@@ -1,7 +1,7 @@
 import TinyQueue from "tinyqueue";
 
 /** The actor of everything but scheduler loops. It sorts first, so a loop sees what arrives at its own instant. */
-export const ENVIRONMENT = 0;
+const ENVIRONMENT = 0;
 
 export interface Task {
   readonly timeUs: number;

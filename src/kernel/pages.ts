@@ -1,5 +1,10 @@
-/** The pools of one scheduler. `full` and `swa` count pages; the others count slots. */
+/** The pools of one scheduler. */
 export type PoolName = "full" | "swa" | "mamba" | "request" | "metadata";
+
+/** Whether a pool counts pages. The others count slots. */
+export function isPaged(pool: PoolName): boolean {
+  return pool === "full" || pool === "swa";
+}
 
 /** SGLang's `kv_to_page_num`. */
 export function pageCount(tokens: number, pageSize: number): number {

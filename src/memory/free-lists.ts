@@ -1,4 +1,4 @@
-import type { PoolName } from "../kernel/pages.js";
+import { isPaged, type PoolName } from "../kernel/pages.js";
 import { PoolAllocator } from "./allocator/pool-allocator.js";
 import type { RunList } from "./allocator/run-list.js";
 import type { Pools } from "./pools.js";
@@ -20,7 +20,7 @@ function frontOf({ buffer, head, tail }: RunList, mostRuns: number): number[] {
 
 export function freeListsOf(pools: Pools, pool: PoolName, mostRuns: number): FreeLists | undefined {
   const { full, hybrid, requests, metadata } = pools;
-  if (pool === "full" || pool === "swa") {
+  if (isPaged(pool)) {
     const pages = pool === "full" ? full : hybrid?.swa;
     if (!(pages instanceof PoolAllocator)) return undefined;
     return {

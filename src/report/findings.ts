@@ -1,10 +1,10 @@
 import { type Backend, BACKENDS, findDefect } from "../catalog/defects.js";
 import type { Outcome } from "../checks/invariant.js";
 import { INVARIANTS } from "../checks/monitor.js";
-import { faultsOf, type Finding, isUnverified } from "../hunt/finding.js";
+import { type Finding, isUnverified } from "../hunt/finding.js";
 import type { Basis } from "../hunt/verdict.js";
 import type { Fault } from "../scenario/fault.js";
-import type { Scenario } from "../scenario/scenario.js";
+import { faultsOf, type Scenario } from "../scenario/scenario.js";
 import type { RequestSpec } from "../scenario/workload.js";
 import { countOf } from "../workload/requests.js";
 import { EVIDENCE, presence } from "./defects.js";

@@ -1,12 +1,11 @@
 import { matchGpu } from "../catalog/gpus.js";
 import { readScenario } from "../input/read.js";
-import type { Deployment, ServerConfig } from "../scenario/deployment.js";
+import { type Deployment, gpusOfWorker, type ServerConfig } from "../scenario/deployment.js";
 import { resolve } from "../scenario/resolve.js";
 import type { Role, Scenario } from "../scenario/scenario.js";
 import { type PlanOptions, searchPlan } from "../study/plan/plan.js";
 import type { PlanResult } from "../study/plan/result.js";
 import { gpusPerNode } from "../study/plan/shapes.js";
-import { gpusOfWorker } from "../study/roles.js";
 import { serverCommand } from "./server-command.js";
 
 interface Address {

@@ -17,7 +17,7 @@ export interface AttentionArgs {
 /** `args` while a page size may still be unset. */
 type Draft = Omit<AttentionArgs, "pageSize"> & { pageSize: number | undefined };
 
-export const MAMBA_STRATEGY_FLAGS = ["mamba_radix_cache_strategy", "mamba_scheduler_strategy"] as const;
+const MAMBA_STRATEGY_FLAGS = ["mamba_radix_cache_strategy", "mamba_scheduler_strategy"] as const;
 
 /** Follows `ServerArgs.__post_init__`, whose order matters: each step sees only what came before. */
 export function resolveAttention(launch: Launch): AttentionArgs {

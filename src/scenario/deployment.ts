@@ -194,3 +194,11 @@ export interface ServerConfig extends PoolSizes {
   /** How long the transfer library waits for one write. Infinity where it has no limit. */
   writeTimeoutUs: number;
 }
+
+export function gpusOfWorker({ attnTpSize, dpSize, ppSize }: ServerConfig): number {
+  return attnTpSize * dpSize * ppSize;
+}
+
+export function gpusOf({ servers }: Deployment): number {
+  return servers.reduce((sum, server) => sum + server.count * gpusOfWorker(server), 0);
+}

@@ -3,11 +3,11 @@ import type { Side } from "../events/facts.js";
 /** Moments in a request's life on one side, and `ready`, when a worker has started. */
 export const STAGE_POINTS = ["ready", "queued", "waiting", "batch", "transfer", "retracted"] as const;
 /** The router's call to one side, and the three messages between the sides. */
-export const MESSAGE_POINTS = ["dispatch", "metadata", "status", "abort-notice"] as const;
+const MESSAGE_POINTS = ["dispatch", "metadata", "status", "abort-notice"] as const;
 /** Writes into decode's memory. */
-export const WRITE_POINTS = ["kv-write", "state-write", "aux-write"] as const;
+const WRITE_POINTS = ["kv-write", "state-write", "aux-write"] as const;
 /** HTTP calls to prefill's bootstrap server. */
-export const CALL_POINTS = ["register", "topology", "lookup"] as const;
+const CALL_POINTS = ["register", "topology", "lookup"] as const;
 export const FAULT_POINTS = [...STAGE_POINTS, ...MESSAGE_POINTS, ...WRITE_POINTS, ...CALL_POINTS] as const;
 
 export type FaultPoint = (typeof FAULT_POINTS)[number];

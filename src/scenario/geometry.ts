@@ -40,13 +40,13 @@ export function totalRowBytes(rows: readonly Row[]): number {
 }
 
 /** FP4 caches are unmodelled; they are sized as FP8. */
-function elementBytes({ attention }: ServerArgs): number {
-  return attention.kvCacheDtype.includes("fp") ? 1 : 2;
+export function elementBytes({ kvCacheDtype }: { kvCacheDtype: string }): number {
+  return kvCacheDtype.includes("fp") ? 1 : 2;
 }
 
 function headRows(heads: Heads, vDim: number, pool: Row["pool"], layers: number, args: ServerArgs): Row[] {
   const { attnTpSize } = args.parallel;
-  const bytes = Math.max(1, Math.floor(heads.kv_heads / attnTpSize)) * elementBytes(args);
+  const bytes = Math.max(1, Math.floor(heads.kv_heads / attnTpSize)) * elementBytes(args.attention);
   const shards = Math.min(heads.kv_heads, attnTpSize);
   const local = localLayers(layers, args.parallel);
   return [row("k", pool, local, bytes * heads.head_dim, shards), row("v", pool, local, bytes * vDim, shards)];
@@ -100,7 +100,7 @@ function latentGeometry(
   { kv_lora_rank: rank, rope_dim: rope }: NonNullable<ModelShape["mla"]>,
 ): Geometry {
   const layers = localLayers(model.layers, args.parallel);
-  const element = elementBytes(args);
+  const element = elementBytes(args.attention);
   const plainBytes = (rank + rope) * element;
   const indexDim = model.indexer?.head_dim ?? 0;
   // The indexer's keys are FP8, with a four-byte scale for every 128.

@@ -1,4 +1,4 @@
-import { ceilToPage, floorToPage } from "../kernel/pages.js";
+import { ceilToPage, floorToPage, isPaged } from "../kernel/pages.js";
 import type { BufferShape, PoolSizes, ServerConfig } from "./deployment.js";
 import type { Geometry, Row } from "./geometry.js";
 import { activeVision, type Launch } from "./launch.js";
@@ -164,16 +164,15 @@ function extraRequestSlots(
 /** Gives rows their pool's size. Token and Mamba pools have one item of padding, at index 0. */
 export function buffersOf(rows: readonly Row[], pools: PoolSizes, pageSize: number): BufferShape[] {
   return rows.map(({ part, pool, layers, rowBytes, shards, blockBytes, sliceDim, draft }) => {
-    const isPaged = pool === "full" || pool === "swa";
     const tokens = pool === "swa" ? pools.swaTokens : pools.maxTotalNumTokens;
     const slots = pool === "mamba" ? pools.mambaSlots + 1 : pools.metadataSlots;
-    const items = isPaged ? tokens / pageSize + 1 : slots;
+    const items = isPaged(pool) ? tokens / pageSize + 1 : slots;
     return {
       part,
       pool,
       layers,
       rowBytes,
-      rowsPerItem: isPaged ? pageSize : 1,
+      rowsPerItem: isPaged(pool) ? pageSize : 1,
       items,
       shards,
       blockBytes,

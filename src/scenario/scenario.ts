@@ -68,3 +68,9 @@ export interface RouterSpec {
   /** Router options in force that pdsim does not model, as written. */
   unmodelled?: string[];
 }
+
+/** Every scripted fault, under requests and then under servers. */
+export function faultsOf({ servers, workload }: Scenario): Fault[] {
+  const requests = workload?.kind === "requests" ? [...(workload.warmup ?? []), ...workload.requests] : [];
+  return [...requests, ...servers].flatMap(({ faults }) => faults ?? []);
+}

@@ -16,7 +16,7 @@ export interface StageBuffers {
 }
 
 /** `get_pp_indices`: the last stages take the layers left over. */
-export function stageStart(layers: number, ppSize: number, ppRank: number): number {
+function stageStart(layers: number, ppSize: number, ppRank: number): number {
   return ppRank * Math.floor(layers / ppSize) + Math.max(0, ppRank - (ppSize - (layers % ppSize)));
 }
 

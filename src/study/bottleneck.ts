@@ -1,6 +1,5 @@
-import type { Deployment, ServerConfig } from "../scenario/deployment.js";
+import { type Deployment, gpusOfWorker, type ServerConfig } from "../scenario/deployment.js";
 import type { Measurement } from "./measure.js";
-import { gpusOfWorker } from "./roles.js";
 import type { TtftPart } from "./ttft-parts.js";
 
 export type Resource =

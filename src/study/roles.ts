@@ -1,15 +1,6 @@
-import type { Deployment, ServerConfig } from "../scenario/deployment.js";
 import type { FlagValue, Role, ServerSpec } from "../scenario/scenario.js";
 
 export type Flags = Record<string, FlagValue>;
-
-export function gpusOfWorker({ attnTpSize, dpSize, ppSize }: ServerConfig): number {
-  return attnTpSize * dpSize * ppSize;
-}
-
-export function gpusOf({ servers }: Deployment): number {
-  return servers.reduce((sum, server) => sum + server.count * gpusOfWorker(server), 0);
-}
 
 export function flagsWhere(flags: Flags | undefined, keeps: (dest: string) => boolean): Flags {
   return Object.fromEntries(Object.entries(flags ?? {}).filter(([dest]) => keeps(dest)));

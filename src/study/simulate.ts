@@ -74,17 +74,18 @@ export function* simulation(input: Scenario, options: SimulateOptions = {}): Pau
   const violations = check ? checked.violations : checked.violations.filter(isFailing);
   const all = explain({ ...checked, violations }, options);
   const findings = all.filter((finding) => !isWithheld(finding, deployment)).sort(worstFirst);
-  const withheld = all.length - findings.length;
+  const withheld = all.filter((finding) => !findings.includes(finding));
   const verdict = verdictOf({
     findings,
-    withheld,
+    withheld: withheld.filter(isFailing).length,
     failed: measured.failed,
     deployment,
+    interrupted,
     failOn: options.failOn,
   });
   return {
     ...basisOf(deployment),
-    verdict: interrupted && verdict === "clean" ? "inconclusive" : verdict,
+    verdict,
     workload: input.workload ? "given" : "typical",
     pool: counted ? "counted" : "indexed",
     ...measured,
@@ -92,7 +93,7 @@ export function* simulation(input: Scenario, options: SimulateOptions = {}): Pau
     interrupted,
     checked: checked.tally.requests,
     findings,
-    withheld,
+    withheld: withheld.length,
   };
 }
 

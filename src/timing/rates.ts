@@ -2,7 +2,7 @@ import type { Efficiency, Gpu } from "../catalog/gpus.js";
 import { fullAttentionLayers } from "../catalog/model-shape.js";
 import type { WeightDtype } from "../catalog/models.js";
 import type { ServerConfig, WeightShard } from "../scenario/deployment.js";
-import { totalRowBytes } from "../scenario/geometry.js";
+import { elementBytes, totalRowBytes } from "../scenario/geometry.js";
 
 /** Matrix products: the time to read their weights once, and to multiply one token by them. */
 export interface MatmulCost {
@@ -89,7 +89,6 @@ export function attentionCosts(
 ): { whole: AttentionCost; bounded: AttentionCost } {
   const { model, gpu, attnTpSize } = config;
   const { mla, swa, indexer } = model;
-  const elementBytes = config.kvCacheDtype.includes("fp") ? 1 : 2;
   const usPerFlop = 1 / (gpu.tflops.bf16 * 1e6 * efficiency.attention);
   const cost = (
     span: number,
@@ -108,7 +107,7 @@ export function attentionCosts(
 
   if (mla) {
     // Decode attends in the latent space: less to read, more to multiply.
-    const bytes = layers * (mla.kv_lora_rank + mla.rope_dim) * elementBytes;
+    const bytes = layers * (mla.kv_lora_rank + mla.rope_dim) * elementBytes(config);
     const absorbed = layers * heads * (2 * mla.kv_lora_rank + mla.rope_dim);
     if (!indexer)
       return { whole: cost(Infinity, bytes, layers * heads * width, absorbed), bounded: cost(0, 0, 0) };
@@ -118,7 +117,7 @@ export function attentionCosts(
       bounded: cost(indexer.topk, bytes, absorbed),
     };
   }
-  const headBytes = (kvHeads: number): number => Math.max(1, kvHeads / attnTpSize) * elementBytes;
+  const headBytes = (kvHeads: number): number => Math.max(1, kvHeads / attnTpSize) * elementBytes(config);
   const whole = cost(Infinity, layers * width * headBytes(model.kv_heads), layers * heads * width);
   if (!swa) return { whole, bounded: cost(0, 0, 0) };
   const swaWidth = swa.layers * (swa.head_dim + (swa.v_head_dim ?? swa.head_dim));

@@ -3,11 +3,12 @@ import { SglangError } from "../kernel/errors.js";
 import type { Request } from "../network/request.js";
 import type { Endpoint } from "../network/transport.js";
 import type { RankContext } from "./context.js";
+import { failureOf } from "./failures.js";
 import type { Peer } from "./handles.js";
 import type { Layout } from "./layout.js";
 import { type Notice, TransferProgress } from "./nixl-progress.js";
 import { PrefillLinks } from "./prefill-links.js";
-import { failureOf, Room, RoomTable } from "./rooms.js";
+import { Room, RoomTable } from "./rooms.js";
 
 export class DecodeRoom extends Room {
   /** More than one only if requests share the room. */

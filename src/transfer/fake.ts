@@ -8,10 +8,6 @@ export class FakeTransfer implements Sender, Receiver {
   private failure: Failure | undefined;
   private used = false;
 
-  get concludedFailed(): boolean {
-    return this.failure !== undefined;
-  }
-
   poll(): KVPoll {
     if (this.failure) return KVPoll.Failed;
     return this.used ? KVPoll.Success : KVPoll.WaitingForInput;

@@ -1,8 +1,8 @@
 import { KVPoll, type WriteKind } from "../events/facts.js";
 import type { DecodeManager } from "./decode-manager.js";
+import { failureOf } from "./failures.js";
 import type { Handle } from "./handles.js";
 import { type Chunk, PrefillManager, type PrefillRoom, type TransferInfo } from "./prefill-manager.js";
-import { failureOf } from "./rooms.js";
 import type { Job, TransferThread } from "./threads.js";
 import type { Write } from "./write.js";
 

@@ -26,8 +26,6 @@ export interface Sender extends Party {
 }
 
 export interface Receiver extends Party {
-  /** Whether this rank has marked the request failed, which can be seen without a poll. */
-  readonly concludedFailed: boolean;
   sendMetadata(pages: Span, auxIndex: number, state: Span | undefined): void;
   /** The room in this rank's metadata slot, once it can tell that one has been written. */
   roomInSlot(auxIndex: number): number | undefined;

@@ -1,9 +1,9 @@
 import { SglangError } from "../kernel/errors.js";
 import { US_PER_S } from "../kernel/time.js";
 import type { DecodeManager } from "./decode-manager.js";
+import { failureFrom, failureOf } from "./failures.js";
 import type { Topology } from "./prefill-links.js";
 import type { KVReceiver } from "./receiver.js";
-import { failureFrom, failureOf } from "./rooms.js";
 
 const TOPOLOGY_ATTEMPTS = 15;
 const TOPOLOGY_RETRY_US = US_PER_S;

@@ -8,10 +8,11 @@ import type { Request } from "../network/request.js";
 import type { Endpoint } from "../network/transport.js";
 import type { RankContext } from "./context.js";
 import type { DecodeManager } from "./decode-manager.js";
+import { failureFrom, failureOf } from "./failures.js";
 import { Agent, type Handle, type Peer, type Purpose, type WriteListener } from "./handles.js";
 import type { Layout } from "./layout.js";
 import { Planner } from "./planner.js";
-import { failureFrom, failureOf, Room, RoomTable } from "./rooms.js";
+import { Room, RoomTable } from "./rooms.js";
 import { type Job, TransferThread } from "./threads.js";
 import type { Write } from "./write.js";
 

@@ -4,10 +4,10 @@ import type { Span } from "../memory/span.js";
 import type { Request } from "../network/request.js";
 import { Cancellation } from "./cancellation.js";
 import type { DecodeManager, DecodeRoom } from "./decode-manager.js";
+import { exceptionText, failureOf, timeoutOf } from "./failures.js";
 import { TransferProgress } from "./nixl-progress.js";
 import type { Receiver } from "./parties.js";
 import type { Target } from "./prefill-links.js";
-import { exceptionText, failureOf, timeoutOf } from "./rooms.js";
 
 const SEND_DEADLINE_US = US_PER_S;
 
@@ -42,10 +42,6 @@ export class KVReceiver implements Receiver {
 
   get drained(): boolean {
     return this.cancellation?.settled ?? true;
-  }
-
-  get concludedFailed(): boolean {
-    return this.concluded === KVPoll.Failed;
   }
 
   init(prefillDpRank: number): void {

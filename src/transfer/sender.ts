@@ -1,11 +1,11 @@
 import { type Failure, KVPoll } from "../events/facts.js";
 import type { Span } from "../memory/span.js";
 import type { Request } from "../network/request.js";
+import { exceptionText, failureOf, timeoutOf } from "./failures.js";
 import type { Handle } from "./handles.js";
 import { NixlManager } from "./nixl.js";
 import type { Sender } from "./parties.js";
 import type { PrefillManager, PrefillRoom } from "./prefill-manager.js";
-import { exceptionText, failureOf, timeoutOf } from "./rooms.js";
 
 /** One request's sending end on one prefill rank. */
 export class KVSender implements Sender {

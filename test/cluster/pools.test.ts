@@ -50,3 +50,14 @@ test("jumps change nothing under a sliding window, whichever way a release evict
   fc.assert(property, { seed: 3, numRuns: 30, endOnFailure: true });
   expect(jumps).toBeGreaterThan(0);
 });
+
+test("a warm-up request's fault reaches its own rank, though no one watches", () => {
+  const faults = [{ point: "kv-write", rank: 1, action: "delay" } as const];
+  const request = { input_len: 100, output_len: 2 };
+  const scenario: Scenario = {
+    model: "Llama-3.1-8B",
+    servers: (["prefill", "decode"] as const).map((role) => ({ role, flags: { tp_size: 2 } })),
+    workload: { kind: "requests", warmup: [{ ...request, faults }], requests: [request] },
+  };
+  expect(outcomes(scenario)).toEqual(outcomes(scenario, watched));
+});

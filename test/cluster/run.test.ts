@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { faultsOf } from "../../src/hunt/finding.js";
 import { createRun, type RunOptions, type Scenario, type SimEvent } from "../../src/index.js";
+import { faultsOf } from "../../src/scenario/scenario.js";
 import { anyScenario, report, story, withFlags } from "../support.js";
 
 function traceOf(scenario: Scenario, options?: RunOptions, untilUs = Infinity) {

@@ -1,3 +1,4 @@
+import { isPaged } from "../../kernel/pages.js";
 import { nameOf } from "../geometry.js";
 import { harmOf, type Invariant } from "../invariant.js";
 
@@ -14,7 +15,7 @@ export const dataComplete: Invariant = {
     read(event) {
       for (const { kind, family, layer, position } of shadow.badReads) {
         if (kind === "shifted" || kind === "misplaced") continue;
-        const paged = family.pool === "full" || family.pool === "swa";
+        const paged = isPaged(family.pool);
         const where =
           family.pool === "metadata" ? "" : ` (layer ${layer}${paged ? `, from token ${position}` : ""})`;
         const what = `was decoded from ${nameOf(family)} that ${HOLDS[kind]}${where}`;

@@ -1,3 +1,4 @@
+import { isPaged } from "../../kernel/pages.js";
 import { type Invariant, raising } from "../invariant.js";
 
 export const noLeak: Invariant = {
@@ -21,7 +22,7 @@ export const noLeak: Invariant = {
         for (const { pool, cached } of pools) {
           const { held, owners } = ownership.of(at, pool);
           if (held <= cached) continue;
-          const what = `left ${held - cached} of the ${pool} pool's ${pool === "full" || pool === "swa" ? "pages" : "slots"} held`;
+          const what = `left ${held - cached} of the ${pool} pool's ${isPaged(pool) ? "pages" : "slots"} held`;
           return report({
             event,
             at,

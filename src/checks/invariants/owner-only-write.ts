@@ -1,3 +1,4 @@
+import { isPaged } from "../../kernel/pages.js";
 import { nameOf } from "../geometry.js";
 import type { Invariant } from "../invariant.js";
 import { FREE } from "../ownership.js";
@@ -9,7 +10,7 @@ export const ownerOnlyWrite: Invariant = {
     "write-landed"(event) {
       if (!shadow.stray) return;
       const { family, page, owner } = shadow.stray;
-      const unit = family.pool === "full" || family.pool === "swa" ? "page" : "slot";
+      const unit = isPaged(family.pool) ? "page" : "slot";
       const holder =
         owner === FREE ? "it does not hold" : `request ${ledger.stayOf(owner, event.to)?.number} holds`;
       const what = `had ${nameOf(family)} written into ${unit} ${page}, which ${holder}`;

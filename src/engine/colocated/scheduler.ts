@@ -1,6 +1,6 @@
 import { NO_REQUEST } from "../../events/events.js";
 import type { Request } from "../../network/request.js";
-import { ABORTED } from "../../transfer/rooms.js";
+import { ABORTED } from "../../transfer/failures.js";
 import { DecodeQueues, DecodeReq } from "../decode/queues.js";
 import { RunningBatch } from "../decode/running-batch.js";
 import { type Retractor, retractUntilStepFits } from "../decode/shortage.js";

@@ -1,7 +1,7 @@
 import { type Failure, KVPoll } from "../../events/facts.js";
 import { assert } from "../../kernel/errors.js";
+import { timeoutOf } from "../../transfer/failures.js";
 import { giveUp, reduce } from "../../transfer/parties.js";
-import { timeoutOf } from "../../transfer/rooms.js";
 import type { Rank } from "../rank.js";
 import { removeAt } from "../req.js";
 import { tooLong } from "../scheduler.js";

@@ -1,6 +1,6 @@
 import { SglangError } from "../../kernel/errors.js";
 import { ceilToPage } from "../../kernel/pages.js";
-import { timeoutOf } from "../../transfer/rooms.js";
+import { timeoutOf } from "../../transfer/failures.js";
 import type { Rank } from "../rank.js";
 import { tooLong } from "../scheduler.js";
 import { Budget, heldTokens, pagesSuffice } from "./budget.js";

@@ -1,5 +1,5 @@
 import { SglangError } from "../../kernel/errors.js";
-import { failureOf } from "../../transfer/rooms.js";
+import { failureOf } from "../../transfer/failures.js";
 import type { Rank } from "../rank.js";
 import { heldTokens } from "./budget.js";
 import { draftStepTokens } from "./drafts.js";

@@ -1,7 +1,7 @@
 import { type Failure, KVPoll } from "../../events/facts.js";
 import type { DecodeManager } from "../../transfer/decode-manager.js";
+import { failureOf, timeoutOf } from "../../transfer/failures.js";
 import { allDrained, giveUp, nextDeadline, reduce } from "../../transfer/parties.js";
-import { failureOf, timeoutOf } from "../../transfer/rooms.js";
 import type { Rank } from "../rank.js";
 import { removeAt } from "../req.js";
 import type { DecodeQueues, DecodeReq } from "./queues.js";

@@ -1,10 +1,10 @@
 import { NO_REQUEST } from "../../events/events.js";
 import { KVPoll } from "../../events/facts.js";
 import type { Request } from "../../network/request.js";
+import { ABORTED, failureOf } from "../../transfer/failures.js";
 import { FakeTransfer } from "../../transfer/fake.js";
 import { giveUp, nextDeadline, reduce } from "../../transfer/parties.js";
 import type { PrefillManager } from "../../transfer/prefill-manager.js";
-import { ABORTED, failureOf } from "../../transfer/rooms.js";
 import { KVSender } from "../../transfer/sender.js";
 import type { Rank } from "../rank.js";
 import { takeById } from "../req.js";

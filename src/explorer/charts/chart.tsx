@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { useWidth } from "../page/theme.js";
+import { useWidth } from "../page/use-width.js";
 import { Figure } from "./blocks.js";
 import type { Chart, Point } from "./content/model.js";
 import { Legend, Marks, Tags } from "./marks.js";

@@ -5,10 +5,15 @@ import { BarsCard, FindingList, Prose, ReleasesCard, TableCard } from "./blocks.
 import { ChartCard } from "./chart.js";
 import type { Block, Report } from "./content/model.js";
 import { CurveCards } from "./curves.js";
-import type { ReportProps } from "./reports.js";
 
 const MARKS = { clean: "✓", broken: "✕", inconclusive: "?" };
 const LONG_TITLE = 40;
+
+interface ReportProps {
+  report: Report;
+  /** Opens one of its subjects in the explorer. */
+  open: (subject: number) => void;
+}
 
 function BlockView({ block, open }: { block: Block } & Pick<ReportProps, "open">): JSX.Element {
   switch (block.type) {
@@ -40,8 +45,8 @@ function BlockView({ block, open }: { block: Block } & Pick<ReportProps, "open">
   }
 }
 
-export function ReportPage({ payload, open }: ReportProps): JSX.Element {
-  const { command, verdict, badge = verdict, answer, tiles, basis, sections } = payload as Report;
+export function ReportPage({ report, open }: ReportProps): JSX.Element {
+  const { command, verdict, badge = verdict, answer, tiles, basis, sections } = report;
   const [{ text }, ...rest] = answer;
   const headline = text.replace(/^[✓✗?] /, "");
   // Where the answer is several sentences, the first is the title.

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useErrorBoundary, useRef } from "preact/hooks";
-import { REPORTS } from "../charts/reports.js";
+import type { Report } from "../charts/content/model.js";
+import { ReportPage } from "../charts/report.js";
 import { type Payload, SANDBOX, type Subject } from "../payload.js";
 import type { View } from "../view.js";
 import { messageOf } from "./background.js";
@@ -45,8 +46,8 @@ export function App({ payload }: { payload: Payload }): JSX.Element {
   const { view, go } = navigation;
   const [theme, themeButton] = useTheme();
   const [failure, recover] = useErrorBoundary((error) => console.error(error));
-  const Report = REPORTS[payload.kind];
-  const home = Report ? "report" : payload.subjects.length > 0 ? "run" : "lessons";
+  const report = payload.kind === "report" ? (payload as Report) : undefined;
+  const home = report ? "report" : payload.subjects.length > 0 ? "run" : "lessons";
   const named = view.tab ?? (view.lesson ? "lessons" : view.scenario ? "run" : home);
   const tab = named === "report" ? home : named;
   const lastRun = useRef<View>({ tab: "run" });
@@ -64,7 +65,7 @@ export function App({ payload }: { payload: Payload }): JSX.Element {
         </b>
         <nav class="tabs" aria-label="Sections">
           {(Object.keys(TABS) as (keyof typeof TABS)[])
-            .filter((each) => each !== "report" || Report)
+            .filter((each) => each !== "report" || report)
             .map((each) => (
               <button type="button" aria-pressed={each === tab} onClick={() => open(each)}>
                 {TABS[each]}
@@ -79,8 +80,8 @@ export function App({ payload }: { payload: Payload }): JSX.Element {
             {problem ?? messageOf(failure)}
           </p>
         )}
-        {!failure && tab === "report" && Report && (
-          <Report payload={payload} open={(subject) => go({ tab: "run", subject })} />
+        {!failure && tab === "report" && report && (
+          <ReportPage report={report} open={(subject) => go({ tab: "run", subject })} />
         )}
         {!failure && tab === "lessons" && <Lessons {...navigation} />}
         {!failure && tab === "run" && <Run subjects={payload.subjects} {...navigation} />}

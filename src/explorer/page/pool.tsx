@@ -16,7 +16,8 @@ import {
 import type { Station } from "../recording/recording.js";
 import { type Cell, gridFor, type Look, paint } from "./paint.js";
 import { colourOf, number, type Scene, useScene } from "./scene.js";
-import { ThemeContext, useWidth } from "./theme.js";
+import { ThemeContext } from "./theme.js";
+import { useWidth } from "./use-width.js";
 
 const TITLES: Partial<Record<PoolName, string>> = {
   full: "KV pool",

@@ -6,7 +6,7 @@ import type { Buffer } from "../../transfer/layout.js";
 import type { Pair } from "../../transfer/pairing.js";
 import { descriptorsOf, type Lane, type Write } from "../../transfer/write.js";
 import { number } from "./scene.js";
-import { useWidth } from "./theme.js";
+import { useWidth } from "./use-width.js";
 
 /** Where descriptors lie in their two buffers, in those buffers' own pages. */
 interface Ribbon {

@@ -1,5 +1,5 @@
 import { createContext, type JSX } from "preact";
-import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 
 export type Theme = "light" | "dark";
 
@@ -34,20 +34,4 @@ export function colour(token: string): string {
     resolved.set(key, getComputedStyle(document.documentElement).outlineColor);
   }
   return resolved.get(key) as string;
-}
-
-/** For the first draw, which is replaced before it is seen, and for an element that is hidden. */
-const LEAST_WIDTH = 100;
-
-export function useWidth(element: { current: HTMLElement | null }): number {
-  const [width, setWidth] = useState(0);
-  useLayoutEffect(() => {
-    const target = element.current as HTMLElement;
-    setWidth(target.clientWidth);
-    // Drawing changes the element's height, which must not happen inside the observer's own callback.
-    const observer = new ResizeObserver(() => requestAnimationFrame(() => setWidth(target.clientWidth)));
-    observer.observe(target);
-    return () => observer.disconnect();
-  }, []);
-  return Math.max(LEAST_WIDTH, width);
 }

@@ -42,7 +42,6 @@ export function flightObserver({ flights }: Recording, stepOf: () => number): Ob
 
   // A flight is under way until its last rank's part has arrived, so each later arrival moves the step on.
   return {
-    called() {},
     "write-planned": ({ write }) => (planned = write as Write),
     "message-sent": (event) => messages.set(event.message, open(event)),
     "message-delivered"(event) {

@@ -1,4 +1,4 @@
-import type { PoolName } from "../../kernel/pages.js";
+import { isPaged, type PoolName } from "../../kernel/pages.js";
 import type { FreeLists } from "../../memory/free-lists.js";
 import { Span } from "../../memory/span.js";
 import { lastAtMost, Rows, withRoom } from "./rows.js";
@@ -41,7 +41,7 @@ export class PoolHistory {
   ) {}
 
   get paged(): boolean {
-    return this.pool === "full" || this.pool === "swa";
+    return isPaged(this.pool);
   }
 
   get bytes(): number {

@@ -5,7 +5,7 @@ import { type Examination, startExamination } from "../../hunt/examine.js";
 import { Tally } from "../../hunt/given.js";
 import { InputError } from "../../kernel/errors.js";
 import { count } from "../../report/layout.js";
-import type { Deployment, ServerConfig } from "../../scenario/deployment.js";
+import { type Deployment, gpusOf, type ServerConfig } from "../../scenario/deployment.js";
 import { resolve } from "../../scenario/resolve.js";
 import type { Scenario } from "../../scenario/scenario.js";
 import { ServingMeter } from "../../study/metrics.js";
@@ -27,10 +27,7 @@ const BYTES_PER_STEP = 400;
 /** Throws unless the scenario can be run, and is small enough to draw. */
 export function drawableDeployment(scenario: Scenario): Deployment {
   const deployment = resolve(scenario);
-  const ranks = deployment.servers.reduce(
-    (sum, { count, dpSize, ppSize, attnTpSize }) => sum + count * dpSize * ppSize * attnTpSize,
-    0,
-  );
+  const ranks = gpusOf(deployment);
   if (ranks <= MOST_RANKS) return deployment;
   throw new InputError(
     `The explorer draws up to ${count(MOST_RANKS, "rank")}, and this has ${count(ranks, "rank")}. Use fewer workers.`,

@@ -106,7 +106,6 @@ export function trimmed(event: SimEvent): SimEvent {
     case "returned":
       return event.request === NO_REQUEST ? { ...event, runs: event.runs.slice(0, 2 * KEPT_RUNS) } : event;
     case "computed":
-      return { ...event, rows: [] };
     case "restored":
       return { ...event, rows: [] };
     case "write-landed":

@@ -1,4 +1,5 @@
 import * as fc from "fast-check";
+import { toSeconds, toUs } from "../../kernel/time.js";
 import {
   type Fault,
   type FaultAction,
@@ -16,16 +17,14 @@ export interface Clock {
 
 type Duration = (clock: Clock) => number;
 
-function micros(seconds: number): number {
-  return Math.round(seconds * 1e6) / 1e6;
-}
-
 /** Within a step, a few steps, seconds, and on either side of a timeout. */
 const DURATION: fc.Arbitrary<Duration> = fc
   .tuple(fc.nat(5), fc.nat(100))
   .map(([scale, share]) => ({ stepS, timeoutS }) => {
     const spans = [stepS, 4 * stepS, 30 * stepS, 1, 15];
-    return micros(scale < spans.length ? (spans[scale] * share) / 100 : timeoutS * (0.9 + share / 100));
+    return toSeconds(
+      toUs(scale < spans.length ? (spans[scale] * share) / 100 : timeoutS * (0.9 + share / 100)),
+    );
   });
 
 const LAST_STEP = 80;

@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { sideOf } from "../../cluster/worker.js";
+import { toSeconds, toUs } from "../../kernel/time.js";
 import type { Deployment } from "../../scenario/deployment.js";
 import type { Scenario } from "../../scenario/scenario.js";
 import type { RequestSpec } from "../../scenario/workload.js";
@@ -43,8 +44,8 @@ export function scaleOf({ servers }: Deployment): Scale {
     contextLen: Math.max(...servers.map(({ contextLen }) => contextLen)),
     // Outputs must outgrow the reserve, or nothing is ever retracted.
     longestOutput: Math.max(LONGEST_OUTPUT, 4 * decode.reservedDecodeTokens),
-    stepS: new StepTimer(decode).stepUs([{ phase: "decode", ...load }]) / 1e6 + SCHEDULING_S,
-    timeoutS: Math.min(prefill.bootstrapTimeoutUs, decode.waitingTimeoutUs) / 1e6,
+    stepS: toSeconds(new StepTimer(decode).stepUs([{ phase: "decode", ...load }])) + SCHEDULING_S,
+    timeoutS: toSeconds(Math.min(prefill.bootstrapTimeoutUs, decode.waitingTimeoutUs)),
     workers: { prefill: count("prefill"), decode: count("decode") },
     dpSize: Math.min(...prefills.map(({ dpSize }) => dpSize)),
   };
@@ -96,7 +97,7 @@ function requestArbitrary({
       const dpRank = (route >> 2) % dpSize;
       return compact({
         id,
-        at_s: Math.round(choice.gap * choice.gapSteps * scale.stepS * 1e6) / 1e6 || undefined,
+        at_s: toSeconds(toUs(choice.gap * choice.gapSteps * scale.stepS)) || undefined,
         input_len,
         output_len: Math.max(1, Math.min(Math.round(choice.output * mostOutput), contextLen - input_len - 1)),
         n: choice.extra === "samples" ? 2 + (route % 2) : undefined,

@@ -4,7 +4,7 @@ import { type Figure, FIGURES, type Figures, NOISE } from "./bench-run.js";
 import { estimate, type Sketch } from "./sketch.js";
 
 /** The constants that a fit moves, and how far each is expected to be from its prior, as a logarithm. */
-export const SPREADS = {
+const SPREADS = {
   matmul: 0.1,
   expert_matmul: 0.25,
   attention: 0.2,

@@ -56,11 +56,11 @@ export function boundOf(config: ServerConfig, demand: Demand, given: Targets): B
   };
   const drafts = speculation?.draftTokens ?? 1;
   const ttft = alone(role === "decode" ? undefined : targets.ttft, served, (i) => {
-    return timer.stepUs([loadOf("extend", 1, fresh[i], inputs[i], pairsOf(demand, i))]) / ppSize;
+    return timer.stepUs([rankLoad("extend", 1, fresh[i], inputs[i], pairsOf(demand, i))]) / ppSize;
   });
   const decoded = served.filter((i) => outputs[i] > 1);
   const tpot = alone(role === "prefill" ? undefined : targets.tpot, decoded, (i) => {
-    return timer.stepUs([loadOf("decode", 1, drafts, inputs[i], drafts * inputs[i])]) / drafts;
+    return timer.stepUs([rankLoad("decode", 1, drafts, inputs[i], drafts * inputs[i])]) / drafts;
   });
   return {
     tooLong,
@@ -70,7 +70,7 @@ export function boundOf(config: ServerConfig, demand: Demand, given: Targets): B
   };
 }
 
-function loadOf(
+function rankLoad(
   phase: Phase,
   requests: number,
   newTokens: number,
@@ -107,7 +107,7 @@ function leastWorkers(config: ServerConfig, timer: StepTimer, demand: Demand, ta
   const seconds = (steps: number, phase: Phase, ...sums: [number, number, number, number]): number => {
     const [requests, tokens, context, pairs] = sums.map((sum) => Math.floor(sum / steps / dpSize));
     const loads = new Array<RankLoad>(dpAttention ? dpSize : 1).fill(
-      loadOf(phase, requests, tokens, context, pairs),
+      rankLoad(phase, requests, tokens, context, pairs),
     );
     return tokens === 0 ? 0 : (MARGIN * steps * timer.stepUs(loads)) / ppSize / US_PER_S;
   };

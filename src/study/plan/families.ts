@@ -1,10 +1,10 @@
 import { ifValid } from "../../hunt/examine.js";
 import { InputError } from "../../kernel/errors.js";
-import type { ServerConfig } from "../../scenario/deployment.js";
+import { gpusOfWorker, type ServerConfig } from "../../scenario/deployment.js";
 import { launchOf, siteOf } from "../../scenario/launch.js";
 import { resolvePartial, resolveServer } from "../../scenario/resolve.js";
 import type { Role, RouterPolicy, Scenario, ServerSpec } from "../../scenario/scenario.js";
-import { type Flags, gpusOfWorker, serverFor } from "../roles.js";
+import { type Flags, serverFor } from "../roles.js";
 import type { Targets } from "../slo.js";
 import { type Bound, boundOf } from "./bounds.js";
 import type { Demand } from "./demand.js";

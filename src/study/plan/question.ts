@@ -57,7 +57,7 @@ export function questionOf(
       ...scenario,
       router,
       servers: servers.map((server) => withModelPath(server, given)),
-      workload: lengthens ? withCount({ ...workload, num_prompts: steady }, steady) : workload,
+      workload: lengthens ? withCount(workload, steady) : workload,
       assumptions,
     },
     targets,

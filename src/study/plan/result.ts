@@ -1,11 +1,12 @@
 import type { Basis, Verdict } from "../../hunt/verdict.js";
+import { gpusOfWorker } from "../../scenario/deployment.js";
 import { resolveServer } from "../../scenario/resolve.js";
 import type { Role, RouterSpec, Scenario } from "../../scenario/scenario.js";
 import type { Accuracy } from "../accuracy.js";
 import type { Breakage } from "../breakage.js";
 import type { Measurement } from "../measure.js";
 import type { PoolKind } from "../pools.js";
-import { type Flags, gpusOfWorker } from "../roles.js";
+import type { Flags } from "../roles.js";
 import type { Targets } from "../slo.js";
 import type { Repair } from "./repair.js";
 import type { Found } from "./search.js";

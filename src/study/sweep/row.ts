@@ -1,6 +1,6 @@
 import { type Basis, basisOf } from "../../hunt/verdict.js";
 import { InputError } from "../../kernel/errors.js";
-import type { Deployment } from "../../scenario/deployment.js";
+import { type Deployment, gpusOf } from "../../scenario/deployment.js";
 import { resolve } from "../../scenario/resolve.js";
 import type { Scenario } from "../../scenario/scenario.js";
 import { countOf } from "../../workload/requests.js";
@@ -9,7 +9,6 @@ import { type Accuracy, accuracyOf } from "../accuracy.js";
 import { type Breakage, breakageOf, startOf } from "../breakage.js";
 import { measure, type Measurement } from "../measure.js";
 import { POOL_TOLERANCE, poolDifference, type PoolKind } from "../pools.js";
-import { gpusOf } from "../roles.js";
 import { type Attainment, TARGET_NAMES, type Targets } from "../slo.js";
 import { halfWidth, meanOf } from "./intervals.js";
 import { type Axis, type AxisValue, choicesAt, withSettings } from "./variants.js";

@@ -1,6 +1,6 @@
-import { Lockstep } from "../../../src/cluster/lockstep.js";
 import type { Observer } from "../../../src/events/events.js";
 import type { Adapter } from "../adapter.js";
+import { Lockstep } from "../lockstep.js";
 import { labelOf, serverWith } from "../recorded.js";
 import { indicesOf, requestOf } from "../transfer-steps.js";
 

@@ -1,4 +1,3 @@
-import { Lockstep } from "../../../src/cluster/lockstep.js";
 import { Budget } from "../../../src/engine/decode/budget.js";
 import type { DecodeReq } from "../../../src/engine/decode/queues.js";
 import type { DecodeScheduler } from "../../../src/engine/decode/scheduler.js";
@@ -6,6 +5,7 @@ import { takeById } from "../../../src/engine/req.js";
 import { KVPoll } from "../../../src/events/facts.js";
 import { FakeTransfer } from "../../../src/transfer/fake.js";
 import type { Adapter } from "../adapter.js";
+import { Lockstep } from "../lockstep.js";
 import { DENSE, labelOf, serverWith } from "../recorded.js";
 import { requestOf } from "../transfer-steps.js";
 

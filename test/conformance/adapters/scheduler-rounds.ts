@@ -1,10 +1,10 @@
-import { Lockstep } from "../../../src/cluster/lockstep.js";
 import type { DecodeScheduler } from "../../../src/engine/decode/scheduler.js";
 import type { PrefillScheduler } from "../../../src/engine/prefill/scheduler.js";
 import type { Observer } from "../../../src/events/events.js";
 import type { Failure, Place } from "../../../src/events/facts.js";
 import { promptOf } from "../../../src/kernel/prompt.js";
 import type { Adapter } from "../adapter.js";
+import { Lockstep } from "../lockstep.js";
 import { DENSE, labelOf, serverWith } from "../recorded.js";
 import { indicesOf, requestOf } from "../transfer-steps.js";
 

@@ -9,7 +9,7 @@ import type { Subject } from "../../payload.js";
 import { findingsBlock, givenSubject, releasesBlock } from "./findings.js";
 import { type Block, type Report, type Section, section } from "./model.js";
 
-function basisOf(result: CheckResult): string[] {
+function checkBasisLines(result: CheckResult): string[] {
   return [...unmodelledLines(result, result.withheld), ...basisLines(result)];
 }
 
@@ -56,7 +56,7 @@ function singleReport(result: CheckResult, scenario: Scenario): Omit<Report, "ki
       tile("Other findings", findings.length - failing, "listed below"),
       tile("Searched", runs, "other loads and faults"),
     ],
-    basis: paragraphsOf(basisOf(result)),
+    basis: paragraphsOf(checkBasisLines(result)),
     sections,
   };
 }
@@ -66,7 +66,9 @@ function combinedReport({ alternatives }: CombinedResult): ReturnType<typeof sin
   const sections = alternatives.flatMap(({ number, label, result, refused }) => [
     ...section(
       `Alternative ${number}: ${label}`,
-      result ? prose([...verdictLines(result), "", ...basisOf(result)]) : !!refused && prose([refused]),
+      result
+        ? prose([...verdictLines(result), "", ...checkBasisLines(result)])
+        : !!refused && prose([refused]),
     ),
     ...(result ? sectionsOf(result, subjects, Math.floor(MOST_LESSER / alternatives.length)) : []).map(
       ({ title, blocks }) => ({

@@ -1,12 +1,12 @@
-import type { Observer } from "../events/events.js";
-import type { Side } from "../events/facts.js";
-import { Tracer } from "../events/tracer.js";
-import { Kernel } from "../kernel/kernel.js";
-import type { Input, Scheduler } from "../engine/scheduler.js";
-import type { Endpoint, Transport, WriteJob } from "../network/transport.js";
-import type { ServerConfig } from "../scenario/deployment.js";
-import { BootstrapServer } from "../transfer/bootstrap.js";
-import { startScheduler } from "./process.js";
+import type { Observer } from "../../src/events/events.js";
+import type { Side } from "../../src/events/facts.js";
+import { Tracer } from "../../src/events/tracer.js";
+import { Kernel } from "../../src/kernel/kernel.js";
+import type { Input, Scheduler } from "../../src/engine/scheduler.js";
+import type { Endpoint, Transport, WriteJob } from "../../src/network/transport.js";
+import type { ServerConfig } from "../../src/scenario/deployment.js";
+import { BootstrapServer } from "../../src/transfer/bootstrap.js";
+import { startScheduler } from "../../src/cluster/process.js";
 
 /** Messages arrive at once, and a write completes, data and notification together, a fixed number of rounds later. */
 class RoundTransport implements Transport {
@@ -51,7 +51,7 @@ class RoundTransport implements Transport {
 }
 
 /** The worker that a lockstep request must name as its bootstrap host. */
-export const LOCKSTEP_HOST = "prefill";
+const LOCKSTEP_HOST = "prefill";
 
 function ignore(): void {}
 
