@@ -103,11 +103,28 @@ export class Router {
       this.close(attempt, failures.decode ?? statusOf(call, failures.prefill));
     } else if (side === "prefill" && statusOf(call, failures.prefill) && this.isSglang) {
       if (!upstreams.decode.worker.config.behaviour.router.cancelsDecode || attempt.partlyPrefilled) return;
-      this.cluster.tracer.probe("router-cancelled");
-      attempt.cancelled = true;
-      this.cluster.kernel.after(HTTP_US, () => attempt.abort("decode"));
+      this.cancel(attempt, "decode");
       this.close(attempt, failures.prefill);
     }
+  }
+
+  /** A stream's status comes at once from prefill, so the router need not wait to act on a decode that is down. */
+  private onDecodeDown(attempt: Attempt): void {
+    if (attempt.closed || !this.streamsPair(attempt)) return;
+    if (!attempt.upstreams.decode.worker.config.behaviour.router.drainsPrefillApart)
+      this.cancel(attempt, "prefill");
+    this.close(attempt, CONNECTION_LOST);
+  }
+
+  private cancel(attempt: Attempt, side: Side): void {
+    this.cluster.tracer.probe("router-cancelled");
+    attempt.cancelled = true;
+    this.cluster.kernel.after(HTTP_US, () => attempt.abort(side));
+  }
+
+  /** Whether it is a stream through SGLang's PD router. */
+  private streamsPair({ upstreams, call }: Attempt): boolean {
+    return this.isSglang && upstreams.prefill !== undefined && call.spec.stream !== false;
   }
 
   private get isSglang(): boolean {
@@ -169,7 +186,8 @@ export class Router {
       });
     }
     // The gateway's PD router counts a stream only from `create_streaming_response`, once prefill has answered.
-    if (!prefill || !this.isSglang || spec.stream === false) attempt.addLoad();
+    if (!this.streamsPair(attempt) || decode.worker.config.behaviour.router.drainsPrefillApart)
+      attempt.addLoad();
     if (prefill) this.post(attempt, prefill, primed);
     this.post(attempt, decode, primed);
   }
@@ -183,6 +201,7 @@ export class Router {
       // A call that was cancelled on its way never arrives.
       if (attempt.cancelled) attempt.answered(worker.side, ABORTED, 0);
       else attempt.arrive(worker, primed);
+      if (worker.side === "decode" && !worker.process) this.onDecodeDown(attempt);
     });
   }
 

@@ -78,17 +78,18 @@ describe("cache-aware", () => {
   });
 
   test.for([
-    ["sglang", true, "prefill-1 prefill-1 prefill-2"],
-    ["sglang", false, "prefill-1 prefill-2 prefill-1"],
-    ["other", true, "prefill-1 prefill-2 prefill-1"],
+    ["0.5.17", "sglang", true, "1 1 2"],
+    ["0.5.17", "sglang", false, "1 2 1"],
+    ["0.5.17", "other", true, "1 2 1"],
+    ["0.5.2rc1", "sglang", true, "1 2 1"],
   ] as const)(
-    "behind the %s router, with stream %s, sends three requests to %s",
-    ([kind, stream, expected]) => {
+    "on %s, behind the %s router, with stream %s, picks prefill workers %s",
+    ([sglang, kind, stream, expected]) => {
       // The second comes while the first is on prefill, and the third while both are being decoded.
       const requests = [0, 0.001, 0.5].map((at_s) => ({ at_s, input_len: 500, output_len: 500, stream }));
       const routes: string[] = [];
-      createRun({ ...pair({ kind: "requests", requests }, 2), sglang: "0.5.17", router: { kind } }, [
-        { dispatched: ({ prefill }) => routes.push(prefill) },
+      createRun({ ...pair({ kind: "requests", requests }, 2), sglang, router: { kind } }, [
+        { dispatched: ({ prefill }) => routes.push(prefill.replace("prefill-", "")) },
       ]).finish();
       expect(routes.join(" ")).toBe(expected);
     },

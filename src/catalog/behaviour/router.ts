@@ -2,6 +2,8 @@
 export interface RouterBehaviour {
   /** An error status from prefill closes the connection to decode. */
   cancelsDecode: boolean;
+  /** Prefill's response goes to a background task. A stream then counts as load from its dispatch, and its retry leaves prefill's half running. */
+  drainsPrefillApart: boolean;
   /** Each outcome counts on both workers' circuit breakers, whichever of them failed. */
   chargesBothWorkers: boolean;
   /** For `n > 1`, each server runs the prompt once to cache it and then its samples, all under one room. */
