@@ -127,3 +127,44 @@ test("a colocated server is called neither prefill nor decode", () => {
   );
   expect(formatDiagnosis(diagnosed([...batches, crash].join("\n")))).toContain("a server stopped");
 });
+
+const SERVING = stamped(0, "The server is fired up and ready to roll!");
+
+test.each([
+  ["./start.sh: line 9: 4711 Killed    python3 serve.py", "process-killed"],
+  ["Killed", "process-killed"],
+  ["decode-1 exited with code 137", "process-killed"],
+  ["srun: error: n1: task 0: Out Of Memory", "host-memory-exhausted"],
+  ["terminate called after throwing an instance of 'std::bad_alloc'", "process-killed"],
+  ["Fatal Python error: Bus error", "process-killed"],
+  ["OSError: [Errno 98] Address already in use", "port-taken"],
+  ["launch_server.py: error: unrecognized arguments: --fast", "unknown-error"],
+  [
+    stamped(1, 'INFO:     192.0.2.1:9 - "POST /generate HTTP/1.1" 500 Internal Server Error'),
+    "unknown-error",
+  ],
+  [traceback(["recv"], "zmq.error.Again: Resource temporarily unavailable"), "unknown-error"],
+  [traceback(["recv"], ""), "unknown-error"],
+  ["ib_mlx5_log.c:179 UCX  ERROR Local protection error on mlx5_0:1", "gpudirect-unavailable"],
+])("a log that ends in %j is not clean", (text, cause) => {
+  const { verdict, incidents } = diagnosed(`${SERVING}\n${text}`);
+  expect([verdict, incidents[0].causes[0].id]).toEqual(["unexplained", cause]);
+});
+
+test.each([
+  traceback(["recv"], "KeyboardInterrupt"),
+  stamped(1, 'INFO:     192.0.2.1:9 - "GET /health HTTP/1.1" 503 Service Unavailable'),
+])("a log that ends in %j is clean", (text) => {
+  expect(diagnosed(`${SERVING}\n${text}`).verdict).toBe("clean");
+});
+
+test("a failed status or a cut traceback beside a known failure is no incident of its own", () => {
+  const status = stamped(1, 'INFO:     192.0.2.1:9 - "POST /generate HTTP/1.1" 502 Bad Gateway');
+  const { incidents } = diagnosed([status, CRASH, traceback(["recv"], "")].join("\n"));
+  expect(incidents.map(({ root }) => root.id)).toEqual(["room-key-missing"]);
+});
+
+test("an exit is not put before the exception that led to it", () => {
+  const { incidents } = diagnosed(`${traceback(["load"], "ValueError: no")}\nw-1 exited with code 1`);
+  expect(incidents.map(({ root }) => root.text)).toEqual(["ValueError: no"]);
+});

@@ -8,6 +8,8 @@ import type { Occurrence, Sightings } from "./sightings.js";
 /** A Python traceback that has not reached its exception yet. */
 interface Traceback extends Pick<Occurrence, "time" | "seconds" | "killed" | "frame" | "side"> {
   functions: string;
+  /** Its last frame's line in the file. */
+  line?: number;
   /** The next line is a frame's source code, which may quote a message without printing it. */
   inFrame: boolean;
 }
@@ -22,13 +24,19 @@ interface Stream {
 const COLOCATED_LOOP = /\bevent_loop_(?:normal|overlap|pp)\b/;
 const FRAME = /File "([^"]*)", line \d+, in (\S+)/;
 const EXCEPTION = /^(?:\w+\.)*\w*(?:Error|Exception)(?::|$)/;
+/** An exception of any other name is known by its module, and only where one is due. */
+const QUALIFIED = /^(?:[a-z_]\w*\.)+[A-Z]\w*(?::|$)/;
+/** A traceback that ends in one of these is of a process that was asked to stop. */
+const STOPPED = /(?:^|[\s:\]])(?:KeyboardInterrupt|SystemExit(?:: .*)?)$/;
 /** Once a traceback has begun, its last line is found behind any prefix. */
 const LAST_LINE = /(?<=[\s:\]])(?:\w+\.){0,8}\w{0,60}(?:Error|Exception)(?::|$)/;
-const ERROR_LEVEL = /^(?:\[[^\]]*\])*\s*\[?(?:ERROR|FATAL|CRITICAL)\b|^[EF]\d{4,8} \d\d:|^thread .* panicked/;
+const ERROR_LEVEL =
+  /^(?:\[[^\]]*\])*\s*\[?(?:ERROR|FATAL|CRITICAL)\b|^[EF]\d{4,8} \d\d:|^thread .* panicked|^(?:[\w.-]+|sglang serve): error: /;
 const FAILED_REQUEST = /(Prefill|Decode) \w+ failed for request/;
 const ROUTINE = /HTTP\/1\.[01]\\?" 200 /;
 /** "runlog of decoder:", "### Prefill", "==> decode.log <==". */
 const HEADING = /^(?=.{0,60}$).*(?:logs?\b|日志)|^.{0,24}[:：]\W{0,2}$|^#+ .{0,30}$/i;
+const CUT_SHORT = "A traceback is cut off before its exception.";
 const MAX_FUNCTIONS_CHARS = 4000;
 const MAX_REMEMBERED = 20_000;
 /** A line that has not ended by now is read in parts. A server_args line is a hundredth of it. */
@@ -38,7 +46,8 @@ const MAX_UNFINISHED_CHARS = 2 * 1024 * 1024;
 function exceptionIn(text: string, traceback: Traceback | undefined): number {
   if (EXCEPTION.test(text)) return 0;
   const isDue = traceback && traceback.functions !== "" && !traceback.inFrame;
-  return isDue && !FAILED_REQUEST.test(text) ? text.search(LAST_LINE) : -1;
+  if (!isDue || FAILED_REQUEST.test(text)) return -1;
+  return QUALIFIED.test(text) ? 0 : text.search(LAST_LINE);
 }
 
 /** Reads one file a piece at a time, in bounded memory. It may hold any number of logs, commands and prose. */
@@ -75,6 +84,13 @@ export class LogFile {
   /** Returns what may hold launch commands. Every line keeps its number. */
   end(): Source {
     this.write("\n");
+    for (const { traceback, side } of this.streams.values()) {
+      // A crash has been counted by the line that announced it.
+      if (traceback?.line === undefined || traceback.killed === "crash") continue;
+      const { line, time, seconds, frame, killed } = traceback;
+      const occurrence = { file: this.name, line, time, seconds, frame, killed, text: CUT_SHORT };
+      this.sightings.add(UNKNOWN_MESSAGE, { ...occurrence, side: traceback.side ?? side }, CUT_SHORT);
+    }
     return { name: this.name, text: this.launchText.text };
   }
 
@@ -117,6 +133,7 @@ export class LogFile {
     if (line.text === "") return;
     const { time, seconds } = line;
     const stream = this.streamOf(line.stream);
+    if (stream.traceback && STOPPED.test(line.text)) stream.traceback = undefined;
     const matches = this.match(line);
     const start = exceptionIn(line.text, stream.traceback);
     const [isException, text] = [start >= 0, line.text.slice(Math.max(start, 0))];
@@ -154,6 +171,7 @@ export class LogFile {
       const traceback = (stream.traceback ??= { time, seconds, functions: "", inFrame: false });
       traceback.inFrame = path !== undefined;
       if (path === undefined) return true;
+      traceback.line = this.lineNumber;
       traceback.functions = `${traceback.functions} ${name}`.slice(-MAX_FUNCTIONS_CHARS);
       if (path.includes("/srt/")) traceback.frame = `${path.split("/").slice(-2).join("/")}: ${name}`;
       if (/disagg/.test(path + name)) traceback.side ??= partyNamed(baseName(path) + name);
