@@ -2,6 +2,7 @@
 import { flagByDest, isAbsent } from "../catalog/flags.js";
 import { findGpu, type Gpu, GPUS, traitsOf } from "../catalog/gpus.js";
 import { findRelease, NEWEST_RELEASE, RELEASES } from "../catalog/releases.js";
+import type { SourceLocation } from "../kernel/errors.js";
 import { siteOf } from "../scenario/launch.js";
 import { resolvePartial } from "../scenario/resolve.js";
 import type { Scenario } from "../scenario/scenario.js";
@@ -12,8 +13,9 @@ export interface Assumed {
   sentence: string;
 }
 
+const AMD_GPUS = ["mi300x", "mi355x"];
 /** Tried in turn. They are what large models most often run on. */
-const LARGER_GPUS = ["h200", "b200", "b300", "mi300x", "mi355x"];
+const LARGER_GPUS = ["h200", "b200", "b300", ...AMD_GPUS];
 /** Before the weights load, a GPU has at least this share of its memory free. */
 const LEAST_FREE_SHARE = 0.85;
 
@@ -33,9 +35,15 @@ export function assumeRelease({ servers }: Scenario): Assumed | undefined {
 }
 
 /** The first GPU on which the servers start, if that is not the default. `freeGib` is a logged reading. */
-export function assumeGpu(scenario: Scenario, freeGib: number | undefined): Assumed | undefined {
+export function assumeGpu(
+  scenario: Scenario,
+  freeGib: number | undefined,
+  rocmAt: SourceLocation | undefined,
+): Assumed | undefined {
   const usual = siteOf(scenario).gpu;
-  const isAlike = (gpu: Gpu): boolean => traitsOf(gpu).device === traitsOf(usual).device;
+  const isRocm = rocmAt !== undefined && !scenario.calibration;
+  const isAlike = (gpu: Gpu): boolean =>
+    isRocm ? AMD_GPUS.includes(gpu.name) : traitsOf(gpu).device === traitsOf(usual).device;
   const likely = [usual, ...LARGER_GPUS.map(findGpu)].filter(isAlike);
   const logged = [...likely, ...GPUS.filter(isAlike)].filter(({ memory_mib }) => {
     const share = ((freeGib ?? 0) * 1024) / memory_mib;
@@ -47,6 +55,8 @@ export function assumeGpu(scenario: Scenario, freeGib: number | undefined): Assu
   if (!gpu || gpu === usual) return undefined;
   const reason = logged.includes(gpu)
     ? `which fits the ${freeGib} GiB that the log shows free`
-    : `since these commands would not start on ${usual.name}`;
+    : isRocm
+      ? `since ${rocmAt.file}:${rocmAt.line} is written for AMD's`
+      : `since these commands would not start on ${usual.name}`;
   return { value: gpu.name, sentence: `The GPU is taken to be ${gpu.name}, ${reason}; --gpu names another.` };
 }

@@ -1,3 +1,4 @@
+import type { SourceLocation } from "../kernel/errors.js";
 import { siteOf } from "../scenario/launch.js";
 import type { Scenario } from "../scenario/scenario.js";
 import { assumeGpu, assumeRelease } from "./assume.js";
@@ -7,7 +8,11 @@ import { Problems } from "./problems.js";
 import type { Reading } from "./reading.js";
 
 /** Supplies what launch text leaves open, and says so in the scenario's `assumptions`. */
-export function complete(read: Reading["scenario"], problems: Problems): Reading["scenario"] {
+export function complete(
+  read: Reading["scenario"],
+  problems: Problems,
+  rocmAt?: SourceLocation,
+): Reading["scenario"] {
   const servers = read.servers.map((server): ReadServer => {
     const memory = server.log && readingsIn(server.log);
     return memory ? { ...server, memory } : server;
@@ -32,7 +37,7 @@ export function complete(read: Reading["scenario"], problems: Problems): Reading
   const freeGib = servers.find(({ log }) => log?.beforeWeightsGib)?.log?.beforeWeightsGib;
   for (const key of ["sglang", "gpu"] as const) {
     if (read[key] !== undefined) continue;
-    const assumed = key === "gpu" ? assumeGpu(scenario(), freeGib) : assumeRelease(scenario());
+    const assumed = key === "gpu" ? assumeGpu(scenario(), freeGib, rocmAt) : assumeRelease(scenario());
     if (!assumed) continue;
     site[key] = assumed.value;
     assumptions.push(assumed.sentence);

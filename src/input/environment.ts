@@ -8,5 +8,5 @@ export function isKeptVariable(name: string): boolean {
 }
 
 export function isSecretVariable(name: string): boolean {
-  return isSecretName(name) || /(?<!_PER)_(?:KEY|TOKEN)$/.test(name);
+  return isSecretName(name) || /(?<!_PER)_(?:KEY|TOKEN|AUTH)$/.test(name);
 }

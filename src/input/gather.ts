@@ -2,7 +2,9 @@ import { InputError } from "../kernel/errors.js";
 import type { Scenario } from "../scenario/scenario.js";
 import { isKeptVariable } from "./environment.js";
 import { kindOf } from "./kinds.js";
-import { Commands, NO_COMMAND, type Recipe } from "./launch/commands.js";
+import { Commands, type Recipe } from "./launch/commands.js";
+import { whyNoCommand } from "./launch/no-command.js";
+import { readServerInfo } from "./launch/server-info.js";
 import { MAX_ALTERNATIVES, MAX_INPUT_BYTES } from "./limits.js";
 import { Problems } from "./problems.js";
 import type { Documents, ReadOptions } from "./reading.js";
@@ -37,6 +39,7 @@ export function gather(given: readonly Source[], options: ReadOptions, documents
     const kind = kindOf(source, sources);
     if (kind === "launch") commands.read(source);
     if (kind === "manifest") commands.read(source, () => documents?.readManifest(source, commands));
+    if (kind === "server-info") commands.read(source, () => readServerInfo(source, commands));
     if (kind === "config") {
       commands.read(source, () =>
         documents?.readConfigServers(source).forEach((one) => commands.launch(one)),
@@ -51,10 +54,12 @@ export function gather(given: readonly Source[], options: ReadOptions, documents
     gathered.invariant ??= invariant;
     gathered.described = overlay(gathered.described, part, source.name, problems);
   }
-  const isEmpty = commands.invocations.length + commands.logged.length + gathered.recipes.length === 0;
+  // Dynamo's front end serves other engines too.
+  const started = commands.invocations.filter(({ program }) => program !== "dynamo-frontend");
+  const isEmpty = started.length + commands.logged.length + gathered.recipes.length === 0;
   const text = sources.find((source) => ["launch", "manifest"].includes(kindOf(source, sources)));
   if (text && isEmpty && !gathered.described.servers?.length && problems.errorCount === 0) {
-    problems.error(NO_COMMAND, { file: text.name, line: 1 });
+    problems.error(whyNoCommand(text.text), { file: text.name, line: 1 });
   }
   if (gathered.recipes.length > MAX_ALTERNATIVES) {
     problems.error(TOO_MANY);

@@ -10,7 +10,7 @@ import { labelsOf } from "./labels.js";
 import type { Recipe } from "./launch/commands.js";
 import { interpret } from "./launch/interpret.js";
 import { BENCHES } from "./launch/programs.js";
-import { settleStated } from "./launch/stated.js";
+import { rocmSign, settleStated } from "./launch/stated.js";
 import { type ReadServer, toServerSpec } from "./launch/workers.js";
 import { MAX_ALTERNATIVES } from "./limits.js";
 import { mirrorOf } from "./mirror.js";
@@ -136,7 +136,7 @@ function readingsOf(
       router: launched.router ? { ...launched.router.spec, ...described.router } : described.router,
       workload: described.workload ?? launched.workload,
     });
-    const completed = launched.servers.length > 0 ? complete(scenario, problems) : scenario;
+    const completed = launched.servers.length > 0 ? complete(scenario, problems, rocmSign(stated)) : scenario;
     return { scenario: completed, problems: problems.all, ...(invariant && { invariant }) };
   });
 }

@@ -1,5 +1,5 @@
 const REDACTED = "[redacted]";
-const SECRET_WORDS = String.raw`api[_-]?keys?|(?:access|private|account|license)[_-]?key|secret|pass(?:w(?:or)?d|phrase)|credentials?|authorization|(?:hf|hub|auth|access|bearer|api|session|sas)[_-]?token`;
+const SECRET_WORDS = String.raw`api[_-]?keys?|(?:access|private|account|license)[_-]?key|secret|pass(?:w(?:or)?d|phrase)|[_-](?:pass|pwd)(?![\w-])|credentials?|authorization|(?:hf|hub|auth|access|bearer|api|session|sas)[_-]?token`;
 const SECRET_NAME = new RegExp(`${SECRET_WORDS}|^-*(?:token|key)$`, "i");
 const SURE_SECRET = new RegExp(`${SECRET_WORDS}|^token$`, "i");
 /** A quoted value, or one that runs to the next separator. */

@@ -1,11 +1,13 @@
 import { isRecord } from "../../catalog/hf-fields.js";
 import { InputError } from "../../kernel/errors.js";
 import { LIMITS } from "../../scenario/limits.js";
+import { readEnvFile } from "../env-file.js";
 import { isDocument } from "../kinds.js";
 import type { Commands } from "../launch/commands.js";
 import { type Argument, type Invocation, mentionsProgram } from "../launch/programs.js";
 import { ScriptReader } from "../shell/script.js";
 import { lineAt, type Source } from "../source.js";
+import { isCompose, servicesOf } from "./compose.js";
 import { commandsOf, isContainer } from "./container.js";
 import { splitManifests } from "./manifest-text.js";
 import { variablesIn } from "./variables.js";
@@ -39,7 +41,9 @@ export function readManifest(source: Source, commands: Commands): void {
     );
   }
   new ScriptReader(commands).readFile({ ...source, text: rest });
-  const documents = parseDocuments({ ...source, text: manifests }, "last");
+  const documents = parseDocuments({ ...source, text: manifests }, "last").map((parsed) =>
+    isCompose(parsed.value) ? { ...parsed, value: servicesOf(parsed.value, commands) } : parsed,
+  );
   const reader = new ManifestReader(commands);
   for (const parsed of documents) reader.addConfigMap(parsed);
   for (const parsed of documents) {
@@ -100,8 +104,12 @@ class ManifestReader {
     const stated = Array.isArray(value.replicas)
       ? undefined
       : (value.replicas ?? (value.commands ? value.count : undefined));
-    const given = stated ?? valueAt(value, ["deploy", "replicas"]) ?? outer.replicas;
-    const replicas = typeof given === "string" && /^\d+$/.test(given) ? Number(given) : given;
+    const scale = path.at(-2) === "services" ? value.scale : undefined;
+    const given = stated ?? valueAt(value, ["deploy", "replicas"]) ?? scale;
+    const count = typeof given === "string" && /^\d+$/.test(given) ? Number(given) : given;
+    // A role's replicas are those of one group, and the object around it counts the groups.
+    const groups = path.at(-2) === "roles" ? outer.replicas : 1;
+    const replicas = typeof count === "number" ? count * groups : (count ?? outer.replicas);
     if (
       typeof replicas !== "number" ||
       !Number.isInteger(replicas) ||
@@ -115,15 +123,20 @@ class ManifestReader {
     }
     const sources = [value.envFrom ?? []].flat().filter((from) => !valueAt(from, ["secretRef"]));
     const maps = sources.map((from) => this.configMaps.get(valueAt(from, ["configMapRef", "name"])));
-    const own = [...maps, value.env, value.envs, value.environment].flatMap((listed) =>
+    const files = [value.env_file ?? []]
+      .flat()
+      .map((entry): unknown => valueAt(entry, ["path"]) ?? entry)
+      .map((name) => (typeof name === "string" ? this.commands.include(name) : undefined))
+      .map((file) => file && Object.fromEntries(readEnvFile(file)));
+    const own = [...maps, ...files, value.env, value.envs, value.environment].flatMap((listed) =>
       variablesIn(listed, this.configMaps),
     );
     const size = value.size ?? valueAt(value, ["leaderWorkerSet", "size"]);
     if (typeof size === "number")
       own.push(["LWS_GROUP_SIZE", String(size)], ["RBG_LWP_GROUP_SIZE", String(size)]);
-    if (maps.includes(undefined) || value.env_file !== undefined) {
+    if (maps.includes(undefined) || files.includes(undefined)) {
       const message =
-        "The variables that envFrom or env_file names are not in this file. Give SGLANG_* ones with --set.";
+        "The variables that envFrom or env_file names are not in the input. Give an env_file as another FILE, or SGLANG_* ones with --set.";
       this.commands.problems.note(message, locate(path));
     }
     return {
@@ -136,6 +149,8 @@ class ManifestReader {
   private container(value: Record<string, unknown>, path: Path, around: Surroundings, parsed: Parsed): void {
     const env = new Map([...around.env, ...this.commands.pinned]);
     this.current = around;
+    if (typeof value.image === "string")
+      this.commands.wrapped(value.image, parsed.locate([...path, "image"]));
     for (const words of commandsOf(value, path, parsed, env, this.scripts)) {
       this.script.readWords(words, env, { file: parsed.locate(path).file, line: words[0].line });
     }

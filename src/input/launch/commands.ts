@@ -2,9 +2,10 @@ import { InputError, type SourceLocation } from "../../kernel/errors.js";
 import { MAX_LAUNCH_COMMANDS, MAX_LAUNCH_WORDS, MAX_SCRIPT_CHARS, MAX_SCRIPT_LINES } from "../limits.js";
 import type { Problems } from "../problems.js";
 import { ScriptReader, type ScriptHost } from "../shell/script.js";
-import { withoutWordLists, withProgram } from "../shell/foreign.js";
+import { withConstants, withoutWordLists, withProgram } from "../shell/foreign.js";
 import { onlyVariable } from "../shell/unknown.js";
 import { baseName, type Source } from "../source.js";
+import { whyNoCommand } from "./no-command.js";
 import { splitOptions } from "./options.js";
 import { type Invocation, mentionsProgram } from "./programs.js";
 import type { Launch } from "./server.js";
@@ -13,10 +14,6 @@ import { isLog, readStartupLogs, type StartupLog } from "./startup-log.js";
 import { type Stated, statedIn } from "./stated.js";
 
 const TIMESTAMP = /^\[?\d{4}-\d\d-\d\d[ T]\d/;
-
-export const NO_COMMAND =
-  "No launch command was found. pdsim reads python -m sglang.launch_server, sglang serve, dynamo.sglang, " +
-  "the router and bench_serving lines, manifests, srt-slurm recipes, and scenario files in YAML or JSON.";
 
 /** One deployment of a recipe file, as the commands that it stands for. */
 export interface Recipe {
@@ -79,7 +76,7 @@ export class Commands implements ScriptHost {
   read(source: Source, readCommands?: () => void): void {
     const found = (): number =>
       this.invocations.length + this.logged.length + this.stated.length + this.startupLogs.length;
-    const [foundBefore, errorsBefore] = [found(), this.problems.errorCount];
+    const [foundBefore, statedBefore, errorsBefore] = [found(), this.stated.length, this.problems.errorCount];
     const lines = source.text.split("\n");
     this.problems.attempt(() => {
       for (const [index, text] of lines.entries()) {
@@ -100,6 +97,14 @@ export class Commands implements ScriptHost {
       )
         this.readScript(source.name, lines);
     });
+    const isOnlyStating = found() - foundBefore === this.stated.length - statedBefore;
+    const exported = lines.findIndex((line) => /^export +(?:SGLANG|MC)_/.test(line));
+    if (isOnlyStating && found() > foundBefore && exported >= 0 && this.sources.length > 1) {
+      this.problems.note("These variables reach no server, since no script sources this file.", {
+        file: source.name,
+        line: exported + 1,
+      });
+    }
     if (found() > foundBefore || this.problems.errorCount > errorsBefore) return;
     const mention = lines.findIndex(mentionsProgram);
     if (mention < 0 && this.sources.length > 1 && isLog(lines)) {
@@ -112,7 +117,7 @@ export class Commands implements ScriptHost {
     this.problems.error(
       mention >= 0
         ? "This launch command is commented out, only printed, or never run. Give the commands that run."
-        : NO_COMMAND,
+        : whyNoCommand(source.text),
       { file: source.name, line: Math.max(mention, 0) + 1 },
     );
   }
@@ -129,7 +134,7 @@ export class Commands implements ScriptHost {
       return this.refuse(message, { file: name, line: i + 1 });
     });
     const text = kept.join("\n");
-    const source = { name, text: withProgram(withoutWordLists(text)) };
+    const source = { name, text: withProgram(withConstants(withoutWordLists(text))) };
     const { invocations, pinned } = this;
     const start = invocations.length;
     new ScriptReader(this).readFile(source);

@@ -41,6 +41,7 @@ const MODULES = new Map<string, Program>([
   ["sglang_router.launch_server", "co-launch"],
   ["sglang.srt.disaggregation.mini_lb", "mini-lb"],
   ["sglang.srt.disaggregation.launch_lb", "mini-lb"],
+  ["sgl_pdlb.launch_lb", "mini-lb"],
   ["sglang.bench_serving", "bench"],
   ["sglang.benchmark.serving", "bench"],
   ["infx.bench_serving.benchmark_serving", "inferencex-bench"],

@@ -1,4 +1,5 @@
 import { flagByDest, isUnmodelled } from "../../catalog/flags.js";
+import type { SourceLocation } from "../../kernel/errors.js";
 import type { FlagValue } from "../../scenario/scenario.js";
 import { isSecretFlag, parseNumber } from "../flag-values.js";
 import { MAX_COMMAND_CHARS } from "../limits.js";
@@ -12,15 +13,29 @@ const TOKEN = /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[[\](){},]|[^[\](){},'"]+/gy;
 /** Of the harmless fields, only those that tell servers and models apart are worth keeping. */
 const IDENTITY = new Set(["host", "port", "dist_init_addr", "node_rank", "base_gpu_id", "served_model_name"]);
 
+/** A field that is off or empty has no value. */
+export type Field = readonly [string, FlagValue | undefined];
+
 /** Reads the line that a server logs as it starts. Undefined for any other line. */
 export function readServerArgs(text: string, file: string, line: number): Launch | undefined {
   const start = text.indexOf(MARKER);
   if (start < 0) return undefined;
-  const flags = new Map<string, FlagValue>();
   const { fields, closed } = splitFields(text.slice(start + MARKER.length, start + MAX_COMMAND_CHARS));
-  for (const field of fields) {
+  const values = fields.flatMap((field): Field[] => {
     const [, dest, repr] = /^\s*(\w+)=(.*)$/s.exec(field) ?? [];
-    const value = dest === undefined ? undefined : pythonValue(repr.trim());
+    return dest === undefined ? [] : [[dest, pythonValue(repr.trim())]];
+  });
+  return launchOfFields(values, { file, line }, !closed);
+}
+
+/** A server from the `ServerArgs` that it reports, which SGLang has already filled in. */
+export function launchOfFields(
+  fields: readonly Field[],
+  location: SourceLocation,
+  cutShort: boolean,
+): Launch | undefined {
+  const flags = new Map<string, FlagValue>();
+  for (const [dest, value] of fields) {
     if (value !== undefined && isWorthKeeping(dest, value)) flags.set(dest, value);
   }
   if (flags.size === 0) return undefined;
@@ -35,8 +50,7 @@ export function readServerArgs(text: string, file: string, line: number): Launch
   ) {
     flags.set("chunked_prefill_size", chunk * dpSize);
   }
-  const lines = new Map([...flags.keys()].map((dest) => [dest, line]));
-  const location = { file, line };
+  const lines = new Map([...flags.keys()].map((dest) => [dest, location.line]));
   return {
     flags,
     lines,
@@ -45,7 +59,7 @@ export function readServerArgs(text: string, file: string, line: number): Launch
     location,
     loggedAt: [location],
     problems: new Problems(),
-    cutShort: !closed,
+    cutShort,
   };
 }
 

@@ -97,6 +97,7 @@ function mergeLogLines(launches: readonly Launch[]): Launch[] {
       continue;
     }
     command.loggedAt = [...(command.loggedAt ?? []), logged.location];
+    if (logged.log) command.log ??= logged.log;
     for (const [dest, value] of logged.flags) {
       if (command.flags.has(dest)) continue;
       command.flags.set(dest, value);

@@ -77,6 +77,12 @@ export function runBuiltin([name, ...args]: readonly string[], scope: Scope): Tr
       return testWords(args);
     case "[":
       return testWords(args.slice(0, -1));
+    case "set":
+      for (const [i, word] of args.entries()) {
+        if (word === "--") break;
+        if (/^[-+][a-z]*a/.test(word) || args[i + 1] === "allexport") scope.exportsAll = word.startsWith("-");
+      }
+      return true;
     case "unset":
       for (const variable of args) scope.variables.delete(variable);
       return true;

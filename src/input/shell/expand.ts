@@ -1,4 +1,4 @@
-import type { CommandExpansionPart, ParameterExpansionPart, Word, WordPart } from "unbash";
+import type { CommandExpansionPart, ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
 import { InputError } from "../../kernel/errors.js";
 import { MAX_LOOP_ROUNDS } from "../limits.js";
 import { type Amount, Arithmetic, calculate, toAmount } from "./arithmetic.js";
@@ -169,8 +169,11 @@ export class Expander {
   /** Only these few commands have an output that follows from the text. */
   private output({ script }: CommandExpansionPart): string {
     if (script?.commands.length === 0) return "";
-    const command = script?.commands.length === 1 ? script.commands[0].command : undefined;
+    const command = script?.commands.length === 1 ? withoutJoiner(script.commands[0].command) : undefined;
     const name = command?.type === "Command" ? command.name?.value : undefined;
+    // A Makefile's variable. No program is named in capitals.
+    if (command?.type === "Command" && command.args.length === 0 && name && /^[A-Z][A-Z\d_]*$/.test(name))
+      return this.scope.text(name);
     if (command?.type !== "Command" || !/^(?:seq|echo|expr|basename)$/.test(name ?? "")) return COMPUTED;
     const words = command.args.flatMap((word) => (word.type === "Word" ? this.fields(word) : []));
     if (name === "echo") return words[0]?.startsWith("-") ? COMPUTED : words.join(" ");
@@ -179,13 +182,25 @@ export class Expander {
       const [left, operator, right] = words;
       return words.length === 3 ? String(calculate(operator, toAmount(left), toAmount(right))) : COMPUTED;
     }
-    const bounds = words.map(toAmount);
+    const [option = "", separator = " "] = /^-s ?(\S*)$/.exec(words[0] ?? "") ?? [];
+    const isApart = option === "-s";
+    const joiner = (isApart ? words[1] : separator) || " ";
+    const bounds = words.slice(isApart ? 2 : option ? 1 : 0).map(toAmount);
     if (bounds.length === 0 || !bounds.every((bound) => typeof bound === "number")) {
       return unknownParts(...words) || COMPUTED;
     }
     const step = bounds.length === 3 ? bounds[1] : 1;
-    return range(bounds.length > 1 ? bounds[0] : 1, bounds[bounds.length - 1], step).join(" ");
+    return range(bounds.length > 1 ? bounds[0] : 1, bounds[bounds.length - 1], step).join(joiner);
   }
+}
+
+/** `seq 8 | xargs` and its like only put the words on one line, as splitting does anyway. */
+function withoutJoiner(node: SyntaxNode): SyntaxNode {
+  if (node.type !== "Pipeline" || node.commands.length !== 2) return node;
+  const [first, last] = node.commands;
+  if (last.type !== "Command") return node;
+  const text = [last.name?.text, ...last.args.map((word) => word.text)].join(" ").replace(/["']/g, "");
+  return /^(?:xargs|tr (?:\\n|n)  |paste -s ?-?d ? (?: -)?)$/.test(text) ? first : node;
 }
 
 function braceChoices(text: string): string[] | undefined {

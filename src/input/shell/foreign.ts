@@ -65,6 +65,20 @@ export function asExport(line: string): string {
     .replace(/^\s*(?:ENV +|Environment=)/, "export ");
 }
 
+const CONSTANT =
+  /^(\w+)(?: +[:?]?= *| *[:?]= *)("[^"$`\\\n]*"|'[^'\n]*'|\d[\d.]*|[\w.-]*\/[\w./-]+) *(?:#.*)?$/gm;
+
+/** A Makefile's or a Python script's constant is an assignment, if nothing else in the text sets that name. */
+export function withConstants(text: string): string {
+  if (/^\s*#!.*sh\b/.test(text)) return text;
+  const assigned = new Map<string, number>();
+  for (const [name] of text.matchAll(/\b\w+(?= *[:?+*-]?=(?!=)| in\b)/g))
+    assigned.set(name, (assigned.get(name) ?? 0) + 1);
+  return text.replace(CONSTANT, (line, name: string, value: string) =>
+    (assigned.get(name) ?? 0) > 1 ? line : `${name}=${value}`,
+  );
+}
+
 /** Flags posted with no program in front are a server's. */
 export function withProgram(text: string): string {
   if (mentionsProgram(text) || !/^ *--model(?:-path)?[ =]/m.test(text) || !/--disaggregation-mode/.test(text))

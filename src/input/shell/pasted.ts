@@ -5,7 +5,9 @@ import { MAX_COMMAND_CHARS } from "../limits.js";
 import { asExport } from "./foreign.js";
 import { placeholder } from "./unknown.js";
 
-const PROMPT = /^\s*(?:\([\w.-]+\)\s*)?(?:\[?[\w.-]+@[\w.-]+[: ][^$#]{0,200}[$#]|[$%❯+])\s+/;
+/** Any environments in brackets, then the prompt of bash, zsh or `set -x`. */
+const PROMPT =
+  /^\s*(?:\({1,2}[\w./-]+\)(?: \))?\s*){0,3}(?:\[?[\w.-]+@[\w.-]+[: ][^$#]{0,200}[$#]|[\w.-]+@[\w.-]+ \S+ %|(?:ba)?sh-[\d.]+[$#]|[$%❯+])\s+/;
 const MARKUP = /^\s*(?:>\s)+|^\s*(?:[-*•]|\d+[.)])\s+/;
 /** Inside a command, ">" is a quotation mark or a prompt only when what follows is no file name. */
 const CONTINUED_MARKUP = /^\s*>\s+(?=[->]|\w+=|python|sglang\s)/;

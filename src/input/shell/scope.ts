@@ -18,6 +18,8 @@ export class Scope {
   positional: readonly string[] | undefined;
   /** Variables that count as exported without `export`. */
   exportsOnAssignment: (name: string) => boolean = () => false;
+  /** `set -a` is in force. */
+  exportsAll = false;
   /** Associative arrays. Each element is a variable, named as in `NAME[key]`. */
   readonly keyed = new Set<string>();
   /** Arrays whose length is known even if an element is not. */
@@ -51,7 +53,11 @@ export class Scope {
     this.spendOn(values);
     this.variables.set(name, {
       values: values.map((value) => heldBy(name, unlessSecret(name, value))),
-      exported: exported || this.variables.get(name)?.exported === true || this.exportsOnAssignment(name),
+      exported:
+        exported ||
+        this.exportsAll ||
+        this.variables.get(name)?.exported === true ||
+        this.exportsOnAssignment(name),
     });
   }
 

@@ -1,7 +1,7 @@
 import type { Command, HereDoc, SyntaxNode } from "unbash";
 import { InputError, type SourceLocation } from "../../kernel/errors.js";
 import { type Argument, findProgram, type Invocation, mentionsProgram } from "../launch/programs.js";
-import { environmentBehind } from "../launch/wrappers.js";
+import { copiesBehind, environmentBehind } from "../launch/wrappers.js";
 import { MAX_CALL_DEPTH } from "../limits.js";
 import type { Problems } from "../problems.js";
 import { baseName, type Source } from "../source.js";
@@ -29,6 +29,8 @@ export interface ScriptHost {
 
 /** Commands that only print or search for a launch command. */
 const INERT = /^(?:echo|printf|logger|pkill|pgrep|killall|kill|e?grep|sed|awk|ls|cp|mv|rm|vim?|wget|curl)$/;
+
+const DIFFERS_BY_TASK = /--nnodes|SLURM_(?:PROCID|NODEID)/;
 
 /** Works out which programs a script would start, with what arguments. It starts none. */
 export class ScriptReader {
@@ -183,15 +185,22 @@ export class ScriptReader {
     const inner: Argument | undefined = words[innerAt];
     const wrappers = words.slice(0, found?.argsAt ?? innerAt);
     const outer = given ?? this.scope.environment();
-    const env = environmentBehind(wrappers, outer, location.file, this.host.problems);
+    const env = environmentBehind(wrappers, outer, location.file, this.host);
     this.host.wrapped(wrappers.map(({ text }) => text).join(" "), location);
+    // The tasks of a multi-node server are its nodes, and tasks that read their own number need not be alike.
+    const isAlike = !words.some(({ text }, i) => i >= wrappers.length && DIFFERS_BY_TASK.test(text));
+    const copies = isAlike ? copiesBehind(wrappers) : 1;
     if (inner) {
-      this.child(env, () => this.nested(inner.text, location.file, (index) => inner.line + index));
+      for (let copy = 0; copy < copies; copy++)
+        this.child(env, () => this.nested(inner.text, location.file, (index) => inner.line + index));
     } else if (found) {
       const { repeated } = this.control;
       const args = words.slice(found.argsAt);
       this.control.started++;
-      this.host.launch({ program: found.program, args, env, location, repeated });
+      for (let copy = 0; copy < copies; copy++) {
+        this.scope.spend(1);
+        this.host.launch({ program: found.program, args, env, location, repeated });
+      }
     }
   }
 
@@ -252,7 +261,7 @@ export class ScriptReader {
     if (path !== undefined && /\.ya?ml$/.test(path)) this.host.write(path, text, { file, line });
     // A bare `cat` prints a usage message. Anything else runs the text, or saves it to be run.
     else if (mentionsProgram(text) && (words[0]?.text !== "cat" || /\.\w+$/.test(path ?? ""))) {
-      const env = environmentBehind(words, this.scope.environment(), file, this.host.problems);
+      const env = environmentBehind(words, this.scope.environment(), file, this.host);
       this.child(env, () => this.nested(text, file, (index) => line + index));
     }
   }
