@@ -1,6 +1,7 @@
 sglang: 0.5.18
 gpu: h200
 model: Qwen3-32B
+router: { prefill_policy: round_robin, decode_policy: round_robin }
 servers:
   - role: prefill
     flags: { tp_size: 2, page_size: 64 }
