@@ -1,3 +1,4 @@
+import { callback } from "../kernel/callback.js";
 import type { Kernel } from "../kernel/kernel.js";
 import { toUs } from "../kernel/time.js";
 import type { Arrival, Load } from "../workload/requests.js";
@@ -24,7 +25,7 @@ export class Client {
     this.pump();
   }
 
-  private readonly pump = (): void => {
+  private readonly pump = callback((): void => {
     const { kernel, load } = this;
     this.scheduled = false;
     while (this.next && this.open < load.maxConcurrency) {
@@ -35,7 +36,7 @@ export class Client {
       this.send(this.next);
       this.next = load.arrivals.next().value as Arrival | undefined;
     }
-  };
+  });
 
   /** Like bench_serving, it goes on to the next turn even after a failure. */
   private send(request: Arrival): void {
@@ -49,9 +50,9 @@ export class Client {
     this.kernel.at(dueUs, () => this.send(turn));
   }
 
-  private readonly onDone = (): void => {
+  private readonly onDone = callback((): void => {
     if (this.open-- === this.load.maxConcurrency && !this.scheduled) this.pumpAt(this.kernel.nowUs);
-  };
+  });
 
   private pumpAt(timeUs: number): void {
     this.scheduled = true;

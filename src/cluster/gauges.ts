@@ -1,5 +1,6 @@
 import { NO_REQUEST } from "../events/events.js";
 import type { Gauges } from "../events/facts.js";
+import { callback } from "../kernel/callback.js";
 import type { World } from "../transfer/context.js";
 import type { Process } from "./process.js";
 
@@ -47,13 +48,13 @@ export class GaugeReader {
     this.running = false;
   }
 
-  private readonly tick = (): void => {
+  private readonly tick = callback((): void => {
     if (!this.running) return;
     const { kernel } = this.world;
     if (kernel.nowUs - this.startUs >= 2 * READINGS_PER_DOUBLING * this.intervalUs) this.intervalUs *= 2;
     this.read(this.intervalUs);
     kernel.setBackground(kernel.after(this.intervalUs, this.tick), true);
-  };
+  });
 
   private read(intervalUs: number): void {
     const workers = this.workers.map((worker) => worker.gauges());

@@ -1,5 +1,6 @@
 import { NO_REQUEST } from "../events/events.js";
 import { Alarm } from "../kernel/alarm.js";
+import { callback } from "../kernel/callback.js";
 import { SglangError } from "../kernel/errors.js";
 import type { Task } from "../kernel/kernel.js";
 import { US_PER_S } from "../kernel/time.js";
@@ -84,7 +85,7 @@ export class Loop implements LoopControl {
     this.alarm.set(Infinity);
   }
 
-  readonly wake = (): void => {
+  readonly wake = callback((): void => {
     this.quietPasses = 0;
     if (this.spinning) this.world.kernel.setBackground(this.spinning, false);
     if (this.state !== "asleep") return this.catchUp();
@@ -94,7 +95,7 @@ export class Loop implements LoopControl {
     if (this.passUs + passes * POLL_US === nowUs && actor > this.id) passes++;
     for (const scheduler of this.schedulers) scheduler.skip(passes - 1);
     this.schedule(this.passUs + passes * POLL_US);
-  };
+  });
 
   /** Ends a jump at the present. */
   catchUp(): void {
@@ -107,9 +108,9 @@ export class Loop implements LoopControl {
     this.schedule(jump.timesUs[passes]);
   }
 
-  readonly block = (untilUs: number): void => {
+  readonly block = callback((untilUs: number): void => {
     this.pace.blockedUntilUs = Math.max(this.pace.blockedUntilUs, this.world.kernel.nowUs, untilUs);
-  };
+  });
 
   private schedule(timeUs: number): void {
     this.state = "awake";
@@ -117,7 +118,7 @@ export class Loop implements LoopControl {
   }
 
   /** Ends the previous pass and begins the next. */
-  private readonly pass = (): void => {
+  private readonly pass = callback((): void => {
     this.spinning = undefined;
     if (this.state === "stopped") return;
     const { nowUs } = this.world.kernel;
@@ -159,7 +160,7 @@ export class Loop implements LoopControl {
     else if (stepUs > 0) this.jumpOrSchedule(nextUs);
     else if (nextUs > nowUs + POLL_US) this.schedule(nextUs);
     else this.rest();
-  };
+  });
 
   private jumpOrSchedule(nextUs: number): void {
     let passes = this.jump ? Infinity : 0;
@@ -172,13 +173,13 @@ export class Loop implements LoopControl {
     this.alarm.set(this.jump.plan(nextUs, limitUs, passes, this.timeNextStep));
   }
 
-  private readonly timeNextStep = (): number => {
+  private readonly timeNextStep = callback((): number => {
     for (const load of this.loads) {
       load.contextTokens += load.requests;
       load.attentionPairs += load.requests;
     }
     return this.timeStep();
-  };
+  });
 
   private timeStep(): number {
     // The timer's figure is for all of a pipeline's stages.

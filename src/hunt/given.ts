@@ -2,6 +2,7 @@ import type { Violation } from "../checks/monitor.js";
 import type { Run } from "../cluster/run.js";
 import type { Observer } from "../events/events.js";
 import type { Failure } from "../events/facts.js";
+import { callback } from "../kernel/callback.js";
 import { toSeconds } from "../kernel/time.js";
 import type { Scenario } from "../scenario/scenario.js";
 import type { RequestSpec } from "../scenario/workload.js";
@@ -35,7 +36,9 @@ export class Tally {
     return this.requests - this.completed - this.aborted;
   }
 
-  private readonly status = (): string => `${this.completed} of ${this.requests} requests completed`;
+  private readonly status = callback(
+    (): string => `${this.completed} of ${this.requests} requests completed`,
+  );
 
   readonly observer: Observer = {
     phase: () => (this.warmedUp = true),
