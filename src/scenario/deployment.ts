@@ -202,3 +202,14 @@ export function gpusOfWorker({ attnTpSize, dpSize, ppSize }: ServerConfig): numb
 export function gpusOf({ servers }: Deployment): number {
   return servers.reduce((sum, server) => sum + server.count * gpusOfWorker(server), 0);
 }
+
+/** Whether the router chooses among prefill workers by a load that leaves out the streams which wait there. */
+export function routesBlindly({ servers, router }: Deployment): boolean {
+  const prefills = servers.filter(({ role }) => role === "prefill");
+  return (
+    router.kind === "sglang" &&
+    router.prefillPolicy === "cache_aware" &&
+    prefills.reduce((sum, { count }) => sum + count, 0) > 1 &&
+    !prefills[0].behaviour.router.drainsPrefillApart
+  );
+}

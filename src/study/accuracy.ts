@@ -1,7 +1,7 @@
 import validated from "../../models/hardware/accuracy.json" with { type: "json" };
 import { efficiencyOf, slowed } from "../catalog/gpus.js";
 import type { Calibration, Errors } from "../scenario/calibration.js";
-import type { Deployment, ServerConfig } from "../scenario/deployment.js";
+import { type Deployment, routesBlindly, type ServerConfig } from "../scenario/deployment.js";
 import { siteOf } from "../scenario/launch.js";
 import type { Scenario } from "../scenario/scenario.js";
 import type { Workload } from "../scenario/workload.js";
@@ -118,13 +118,15 @@ function isClosedLoop(workload: Workload | undefined): boolean {
   return workload.request_rate === undefined && (workload.kind !== "trace" || workload.slowdown_factor === 0);
 }
 
-function unvalidatedIn({ workload, calibration }: Scenario, { servers }: Deployment): string[] {
+function unvalidatedIn({ workload, calibration }: Scenario, deployment: Deployment): string[] {
+  const { servers } = deployment;
   const some = (test: (server: ServerConfig) => unknown): boolean => servers.some(test);
   const { gpu } = servers[0];
   const gaps: [applies: unknown, phrase: string][] = [
     [!isClosedLoop(workload), "latency tails under an open-loop load"],
     [workload && some(({ radixCache }) => radixCache) && sharesPrefixes(workload), "prefix reuse"],
     [some(({ role, model }) => role !== "colocated" && !model.moe), "disaggregating a dense model"],
+    [routesBlindly(deployment), "the queues that cache_aware routing causes on prefill"],
     [some(({ speculation }) => speculation), "speculative decoding"],
     [some(({ execution }) => execution.prefillGraphTokens > 0), "CUDA graphs for prefill"],
     [some(({ ppSize }) => ppSize > 1), "pipeline parallelism"],

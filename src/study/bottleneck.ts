@@ -1,4 +1,4 @@
-import { type Deployment, gpusOfWorker, type ServerConfig } from "../scenario/deployment.js";
+import { type Deployment, gpusOfWorker, routesBlindly, type ServerConfig } from "../scenario/deployment.js";
 import type { Measurement } from "./measure.js";
 import type { TtftPart } from "./ttft-parts.js";
 
@@ -107,7 +107,8 @@ export function bottleneckOf(run: Run, deployment: Deployment, maxConcurrency = 
   return { resource: "none", sentence: `Nothing is saturated: ${prompts}, and ${pool}.` };
 }
 
-function causeOfWait(run: Run, { servers, router }: Deployment): Bottleneck | undefined {
+function causeOfWait(run: Run, deployment: Deployment): Bottleneck | undefined {
+  const { servers } = deployment;
   const { ttft_parts_ms: parts, mean_ttft_ms: ttftMs } = run;
   const [prefill, decode] = run.usage;
   const total = (names: readonly TtftPart[]): number => names.reduce((sum, name) => sum + parts[name], 0);
@@ -147,9 +148,8 @@ function causeOfWait(run: Run, { servers, router }: Deployment): Bottleneck | un
   const uneven = prefill.gpu_busy_max > prefill.gpu_busy + NOTABLE_SHARE;
   const busiest = uneven ? ` (${percent(prefill.gpu_busy_max)} on the busiest worker)` : "";
   const bursts = prefill.gpu_busy_max < BUSY ? ", in bursts" : "";
-  const isBlind = router.kind === "sglang" && router.prefillPolicy === "cache_aware" && prefill.workers > 1;
   const routing =
-    isBlind && prefill.gpu_busy < SATURATED
+    routesBlindly(deployment) && prefill.gpu_busy < SATURATED
       ? ". The router's cache_aware policy does not see that queue: try round_robin"
       : "";
   return blame(

@@ -105,6 +105,17 @@ test("a result names what no measurement covers", () => {
   ]);
 });
 
+test.for([
+  ["0.5.18", "cache_aware", 2, true],
+  ["0.5.18", "cache_aware", 1, false],
+  ["0.5.18", "round_robin", 2, false],
+  ["0.5.2rc1", "cache_aware", 2, false],
+] as const)("on %s, %s over %i prefill workers is unvalidated: %s", ([sglang, policy, count, listed]) => {
+  const servers = [{ role: "prefill", count }, { role: "decode" }] as Scenario["servers"];
+  const { unvalidated } = accuracy({ ...SHIPPED, sglang, servers, router: { prefill_policy: policy } });
+  expect(unvalidated.join().includes("cache_aware")).toBe(listed);
+});
+
 test("speculation and a family's record raise the error that a result carries", () => {
   const r1: Scenario = {
     gpu: "h200",
