@@ -8,6 +8,7 @@ import { type Cost, median, pdsim, timed } from "./timed.js";
 
 const ROUNDS = 3;
 const REPORTS = "experiments/reports";
+const ROUND_ROBIN = { prefill_policy: "round_robin", decode_policy: "round_robin" } as const;
 
 interface Fleet extends Partial<RandomWorkload> {
   model?: string;
@@ -15,6 +16,7 @@ interface Fleet extends Partial<RandomWorkload> {
   workers?: number;
   roles?: ServerSpec["role"][];
   flags?: ServerSpec["flags"];
+  router?: Scenario["router"];
 }
 
 function fleet(changes: Fleet): Scenario {
@@ -24,12 +26,14 @@ function fleet(changes: Fleet): Scenario {
     workers = 4,
     roles = ["prefill", "decode"],
     flags,
+    router,
     ...load
   } = changes;
   const lengths = { random_input_len: 1024, random_output_len: 256, random_range_ratio: 1 };
   return {
     gpu,
     model,
+    router,
     servers: roles.map((role) => ({ role, count: workers, flags })),
     workload: { kind: "random", ...lengths, request_rate: 88, ...load },
   };
@@ -61,20 +65,22 @@ function repeated(measure: () => number): number {
 function peer(): void {
   const rows = [
     { options: "--counted", num_prompts: 200_000, target: 28 },
+    { options: "--counted", num_prompts: 200_000, router: ROUND_ROBIN, target: 28 },
     { options: "", num_prompts: 200_000, target: 6 },
+    { options: "", num_prompts: 200_000, router: ROUND_ROBIN, target: 6 },
     { options: "--check", num_prompts: 20_000, target: 1 },
   ];
   const rounds = Array.from({ length: ROUNDS }, () => [
     rateOf(timed(["experiments/benchmarks/yardstick.mjs"])),
-    ...rows.map(({ options, num_prompts }) => rateOf(run(options, { num_prompts }))),
+    ...rows.map(({ options, num_prompts, router }) => rateOf(run(options, { num_prompts, router }))),
   ]);
   const [yardstick, ...rates] = rounds[0].map((_, i) => median(rounds.map((round) => round[i])));
   print("inference-lab's npm build, 10,000 requests", `${whole(yardstick)} a CPU-second`);
-  rows.forEach(({ options, num_prompts, target }, i) => {
+  rows.forEach(({ options, num_prompts, router, target }, i) => {
     const ratio = rates[i] / yardstick;
     const figure = `${whole(rates[i])} a CPU-second, ${ratio.toFixed(1)} times`;
     print(
-      `${`run ${options}`.trim()}, ${whole(num_prompts)} requests`,
+      `${`run ${options}`.trim()}, ${whole(num_prompts)} requests${router ? ", round_robin" : ""}`,
       figure,
       `${target} times`,
       ratio >= target,
@@ -161,7 +167,8 @@ function wide(): void {
     "Llama-3.1-70B at TP 8": { model: "Llama-3.1-70B", flags: { tp_size: 8 }, request_rate: 30 },
     "prompts of 16,384, 4 a second": { random_input_len: 16_384, request_rate: 4 },
     "low load: 2 a second": { request_rate: 2 },
-    "overload: 300 a second": { request_rate: 300 },
+    "overload: 300 a second, round_robin": { request_rate: 300, router: ROUND_ROBIN },
+    "overload in which a third of requests time out": { request_rate: 300 },
     "gpt-oss-20b (sliding window), 20 a second": { model: "gpt-oss-20b", request_rate: 20 },
     "Qwen3.5-27B (Mamba), 20 a second": { model: "Qwen3.5-27B", request_rate: 20 },
     "DeepSeek-R1 at DP 32, 8,192 + 1,024, 1,024 open": {
