@@ -167,7 +167,7 @@ function wide(): void {
     "Llama-3.1-70B at TP 8": { model: "Llama-3.1-70B", flags: { tp_size: 8 }, request_rate: 30 },
     "prompts of 16,384, 4 a second": { random_input_len: 16_384, request_rate: 4 },
     "low load: 2 a second": { request_rate: 2 },
-    "overload: 300 a second, round_robin": { request_rate: 300, router: ROUND_ROBIN },
+    "overload: 200 a second, round_robin": { request_rate: 200, router: ROUND_ROBIN },
     "overload in which a third of requests time out": { request_rate: 300 },
     "gpt-oss-20b (sliding window), 20 a second": { model: "gpt-oss-20b", request_rate: 20 },
     "Qwen3.5-27B (Mamba), 20 a second": { model: "Qwen3.5-27B", request_rate: 20 },

@@ -12,10 +12,18 @@ export const EXIT = {
   interrupted: 130,
 } as const;
 
+/** Wrappers such as npx and timeout pass on a signal that the whole process group got too. */
+const ECHO_MS = 500;
+
 /** Aborted by the first Ctrl-C, or by a scheduler's SIGTERM, so that the work so far is kept. A second ends the process. */
 export function interruption(): AbortController {
   const interrupt = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupt.abort());
+  for (const signal of ["SIGINT", "SIGTERM"]) {
+    process.on(signal, function onSignal(): void {
+      interrupt.abort();
+      setTimeout(() => process.off(signal, onSignal), ECHO_MS).unref();
+    });
+  }
   return interrupt;
 }
 

@@ -32,7 +32,7 @@ test("a check that is stopped keeps its findings, and counts no cut-off request 
   expect(result.findings[0].defects).toEqual(["nixl-v-uses-k-stride"]);
 });
 
-test("Ctrl-C ends a check with a result", async () => {
+test("Ctrl-C ends a check with a result, even where a wrapper repeats it", async () => {
   const child = spawn(process.execPath, [
     main,
     "check",
@@ -47,6 +47,8 @@ test("Ctrl-C ends a check with a result", async () => {
   child.stdin.end(`hardware: H200\n${PREFILL}`);
   await once(child.stderr, "data");
   await setTimeout(500);
+  child.kill("SIGINT");
+  await setTimeout(2);
   child.kill("SIGINT");
   const [output, [code]] = await Promise.all([text(child.stdout), once(child, "exit")]);
   expect([code, JSON.parse(output)]).toMatchObject([3, { interrupted: true, verdict: "inconclusive" }]);

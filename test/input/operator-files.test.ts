@@ -105,6 +105,9 @@ test("the answer of /server_info gives a server, its pool and its release", () =
   expect(scenario).toMatchObject({ sglang: "0.5.12", servers: [{ role: "decode", flags: { tp_size: 4 } }] });
   expect(scenario.assumptions?.join()).toContain("640000 tokens");
   expect(JSON.stringify(scenario)).not.toMatch(/s3cr3t|hierarchical/);
+  const quoted = JSON.stringify({ ...info, max_total_num_tokens: "640000" });
+  expect(read(lines("```json", quoted, "```"), {}, "info.json")).toEqual(scenario);
+  expect(() => read(quoted.slice(0, -20), {}, "info.json")).toThrow("/server_info is not valid JSON");
 });
 
 test.each(["((venv-1.2) ) [ann@n1 ~]$", "(a) (b) root@n1:/w#", "bash-5.1#", "ann@mac w %"])(

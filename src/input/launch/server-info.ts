@@ -10,7 +10,14 @@ import { statedIn } from "./stated.js";
 
 /** A scenario has no flag outside its servers, and a benchmark's result holds all this one level down. */
 export function isServerInfo(text: string): boolean {
-  return /^\s*\{/.test(text) && text.includes('"tp_size"') && infoIn(text) !== undefined;
+  const json = unfenced(text);
+  if (!/^\s*\{/.test(json) || !json.includes('"tp_size"')) return false;
+  // SGLang puts the model first, which tells an answer that is damaged too.
+  return /^\s*\{\s*"model_path"/.test(json) || infoIn(json) !== undefined;
+}
+
+function unfenced(text: string): string {
+  return /^```\w*\n([^]*)\n```$/.exec(text.trim())?.[1] ?? text;
 }
 
 function infoIn(text: string): Record<string, unknown> | undefined {
@@ -23,13 +30,19 @@ function infoIn(text: string): Record<string, unknown> | undefined {
 }
 
 export function readServerInfo({ name: file, text }: Source, commands: Commands): void {
-  const info = infoIn(text) ?? {};
+  const info = infoIn(unfenced(text));
   const location = { file, line: 1 };
+  if (!info)
+    throw new InputError(
+      "This answer of /server_info is not valid JSON. Save it whole, as a file of its own.",
+      location,
+    );
   const fields = Object.entries(info).map(([dest, value]) => [dest, flagValue(value)] as const);
   const launch = launchOfFields(fields, location, false);
   if (!launch) throw new InputError("This server's settings are empty.", location);
-  const { version, max_total_num_tokens: tokens } = info;
-  if (typeof tokens === "number" && tokens > 0) launch.log = { location, tokens };
+  const { version } = info;
+  const tokens = Number(info.max_total_num_tokens);
+  if (tokens > 0) launch.log = { location, tokens };
   if (typeof version === "string") commands.stated.push(...statedIn(`sglang: ${version}`, location));
   commands.logged.push(launch);
 }
