@@ -3,7 +3,8 @@
 import { createRun, DEFECTS, type Finding, hunt } from "pdsim";
 
 const [runs = "40000", ...named] = process.argv.slice(2);
-const releases = named.length > 0 ? named : ["0.5.10.post1", "0.5.2rc1", "0.5.12", "0.5.14", "0.5.18"];
+const releases =
+  named.length > 0 ? named : ["0.5.10.post1", "0.5.2rc1", "0.5.12", "0.5.14", "0.5.18", "0.5.6"];
 
 function sizeOf({ scenario, time_s }: Finding): string {
   const { workload, servers } = scenario;
