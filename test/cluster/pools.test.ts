@@ -36,7 +36,7 @@ test("jumps change nothing in the indexed pool either", () => {
   const property = fc.property(crowded, (scenario) => {
     expect(outcomes(scenario)).toEqual(outcomes(scenario, watched));
   });
-  fc.assert(property, { seed: 2, numRuns: 15, endOnFailure: true });
+  fc.assert(property, { seed: 2, numRuns: 30, endOnFailure: true });
 });
 
 test("jumps change nothing under a sliding window, whichever way a release evicts it", () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { CONSTANTS, findGpu, GPUS } from "../../src/catalog/gpus.js";
+import { CONSTANTS, efficiencyOf, findGpu, GPUS } from "../../src/catalog/gpus.js";
 import { MODELS } from "../../src/catalog/models.js";
 import { calibrated } from "../../src/scenario/calibration.js";
 import { scaleTiming } from "../../src/study/accuracy.js";
@@ -126,15 +126,21 @@ test("many small descriptors slow a write", () => {
   expect(writeUs(free, 1e6, 10_000)).toEqual(writeUs(free, 1e6, 10));
 });
 
+const growth = (steps: StepTimer) =>
+  steps.stepUs(inPhase("decode", [load(32, 10, 1)])) / steps.stepUs(inPhase("decode", [load(1, 10, 1)]));
+
 test("a larger batch reads more experts", () => {
   const moe = timer("Qwen3-235B-A22B", "h200", { tp_size: 8 });
   const dense = timer("Llama-3.1-70B", "h200", { tp_size: 8 });
-  const growth = (steps: StepTimer) =>
-    steps.stepUs(inPhase("decode", [load(32, 10, 1)])) / steps.stepUs(inPhase("decode", [load(1, 10, 1)]));
   expect(growth(moe)).toBeGreaterThan(1.8);
   // A dense model pays only for its larger all-reduces.
   expect(growth(dense)).toBeLessThan(1.2);
   expect(growth(timer("Qwen3-32B", "h200", {}))).toBeLessThan(1.1);
+});
+
+// A known miss: it grows by 15%, of which 11 points are all-reduces. No measurement here says which is right.
+test.fails("a dense step at TP 8 grows by under 10% from 1 request to 32", () => {
+  expect(growth(timer("Llama-3.1-70B", "h200", { tp_size: 8 }))).toBeLessThan(1.1);
 });
 
 test("DP-attention ranks wait for the slowest", () => {
@@ -146,7 +152,9 @@ test("DP-attention ranks wait for the slowest", () => {
 
 test("without CUDA graphs, launching kernels bounds a small step", () => {
   const eager = timer("Llama-3.1-8B", "h200", { disable_cuda_graph: true });
-  expect(eager.stepUs(inPhase("decode", [load(1, 10, 1)]))).toBe(Math.ceil(eager.launchUs));
+  expect(eager.stepUs(inPhase("decode", [load(1, 10, 1)]))).toBe(
+    32 * efficiencyOf(findGpu("h200")).launch_us,
+  );
   expect(timer("Llama-3.1-8B", "h200").stepUs(inPhase("decode", [load(1, 10, 1)]))).toBeLessThan(7000);
 });
 
