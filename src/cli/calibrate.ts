@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { InputError } from "../kernel/errors.js";
+import { jsonText } from "../report/layout.js";
 import { SCHEMA_VERSION } from "../scenario/scenario.js";
 import { addCommonOptions, type CommonOptions } from "./common-options.js";
 import { Progress } from "./progress.js";
@@ -67,6 +68,6 @@ async function action(files: string[], options: CommonOptions): Promise<void> {
   progress.clear();
   const file = destination(options.out);
   const saved = { schema_version: SCHEMA_VERSION, calibration: result.calibration };
-  await writeFileAtomic(file, `${JSON.stringify(saved, null, 2)}\n`);
-  print(options.json ? `${JSON.stringify({ ...result, file }, null, 2)}\n` : formatCalibration(result, file));
+  await writeFileAtomic(file, jsonText(saved));
+  print(options.json ? jsonText({ ...result, file }) : formatCalibration(result, file));
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Command } from "commander";
 import type { DiagnosisVerdict } from "../diagnose/result.js";
+import { jsonText } from "../report/layout.js";
 import { addCommonOptions, type CommonOptions } from "./common-options.js";
 import { EXIT } from "./exit.js";
 import { Progress } from "./progress.js";
@@ -44,7 +45,7 @@ async function action(files: string[], options: DiagnoseOptions): Promise<void> 
   const diagnosis = diagnoseLogs(logs, { ...readOptions, onProgress });
   progress.clear();
   process.exitCode = EXIT_OF_DIAGNOSIS[diagnosis.verdict];
-  const json = `${JSON.stringify(diagnosis, null, 2)}\n`;
+  const json = jsonText(diagnosis);
   print(options.json ? json : formatDiagnosis(diagnosis, options.all));
   if (options.out === undefined) return;
   const { writeFileAtomic } = await import("../node/files.js");

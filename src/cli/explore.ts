@@ -2,6 +2,7 @@ import { basename, join } from "node:path";
 import type { Command } from "commander";
 import type { Subject } from "../explorer/payload.js";
 import { InputError } from "../kernel/errors.js";
+import { jsonText } from "../report/layout.js";
 import { addCommonOptions } from "./common-options.js";
 import { addLoadOptions, type LoadOptions, withLoad } from "./load-options.js";
 import { addHtmlOption, type HtmlOptions } from "./output-file.js";
@@ -50,7 +51,7 @@ async function action(files: string[], options: ExploreOptions): Promise<void> {
   await writePage(path, { kind: "explorer", subjects });
   print(
     json
-      ? `${JSON.stringify({ schema_version: SCHEMA_VERSION, path }, null, 2)}\n`
+      ? jsonText({ schema_version: SCHEMA_VERSION, path })
       : `Wrote ${path}. Open it in a browser; it needs no network.\n`,
   );
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { HuntResult } from "../hunt/result.js";
+import { jsonText } from "../report/layout.js";
 import { addCommonOptions, type CommonOptions } from "./common-options.js";
 import { EXIT, interruption } from "./exit.js";
 import { addHtmlOption, type HtmlOptions, saveReport } from "./output-file.js";
@@ -83,9 +84,6 @@ export async function publishHunt(result: HuntResult, options: CommonOptions & H
   process.exitCode = findings.length > 0 ? EXIT.findings : runs > 0 || shard ? EXIT.ok : EXIT.inconclusive;
   await publish(result, options, (saved) => formatHunt(result, saved));
   if (shard && options.out !== undefined)
-    await writeFileAtomic(
-      join(options.out, `${stemOf("hunt", shard)}.json`),
-      `${JSON.stringify(result, null, 2)}\n`,
-    );
+    await writeFileAtomic(join(options.out, `${stemOf("hunt", shard)}.json`), jsonText(result));
   await saveReport(options, ({ huntReport }) => huntReport(result));
 }

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { jsonText } from "../report/layout.js";
 import { addCommonOptions } from "./common-options.js";
 import { EXIT } from "./exit.js";
 import { addSwitchOptions, print, switchesOf, type SwitchOptions } from "./results.js";
@@ -41,5 +42,5 @@ async function action(file: string, options: ReplayOptions): Promise<void> {
     text,
     where: where ?? null,
   }));
-  print(`${JSON.stringify({ ...basis, findings: finding ? [finding] : [], steps }, null, 2)}\n`);
+  print(jsonText({ ...basis, findings: finding ? [finding] : [], steps }));
 }

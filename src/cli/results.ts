@@ -3,6 +3,7 @@ import type { Finding } from "../hunt/finding.js";
 import type { Verdict } from "../hunt/verdict.js";
 import { InputError } from "../kernel/errors.js";
 import type { Saved } from "../report/findings.js";
+import { jsonText } from "../report/layout.js";
 import { printable } from "../report/printable.js";
 import type { CommonOptions } from "./common-options.js";
 import { EXIT } from "./exit.js";
@@ -96,7 +97,7 @@ export async function publish(
       unsaved = error;
     }
   }
-  to.write(printable(json ? `${JSON.stringify(result, null, 2)}\n` : format(saved)));
+  to.write(printable(json ? jsonText(result) : format(saved)));
   // The result matters more than the files, unless they were asked for.
   if (unsaved && out !== undefined) throw unsaved;
   if (unsaved) note(`${unsaved.message} --out names another folder.`);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
+import { jsonText } from "../report/layout.js";
 import type { CommonOptions } from "./common-options.js";
 import type { HtmlOptions } from "./output-file.js";
 import { print } from "./results.js";
@@ -19,7 +20,7 @@ export async function publishStudy(
   { json, csv, out }: OutputOptions,
   formats: { txt: () => string; csv?: () => string; sh?: () => string },
 ): Promise<void> {
-  const all = { ...formats, json: () => `${JSON.stringify(result, null, 2)}\n` };
+  const all = { ...formats, json: () => jsonText(result) };
   print((json ? all.json : csv && all.csv ? all.csv : all.txt)());
   if (out === undefined) return;
   const { writeFileAtomic } = await import("../node/files.js");

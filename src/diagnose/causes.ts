@@ -1,5 +1,6 @@
 import { defectOf, type KnownCause } from "../catalog/causes.js";
 import { rangeOf } from "../catalog/defects.js";
+import type { Workaround } from "../hunt/workarounds.js";
 import type { Scenario } from "../scenario/scenario.js";
 import type { Facts } from "./facts.js";
 import type { Laboratory, Reproduction } from "./laboratory.js";
@@ -63,8 +64,8 @@ function tryOut(candidate: Candidate, chain: Chain, facts: Facts, bench: Bench):
   return { ...tried, simulation: { reproduced: false, sglang, takes: null } };
 }
 
-function remediesOf(cause: KnownCause, simulated: string[], facts: Facts): RankedCause["remedies"] {
-  const remedies = simulated.map((text) => ({ text, upgrade: text.startsWith("upgrade"), simulated: true }));
+function remediesOf(cause: KnownCause, simulated: Workaround[], facts: Facts): RankedCause["remedies"] {
+  const remedies = simulated.map(({ text, isUpgrade }) => ({ text, upgrade: isUpgrade, simulated: true }));
   if (remedies.every(({ upgrade }) => upgrade))
     remedies.unshift({ text: cause.remedy, upgrade: false, simulated: false });
   const defect = defectOf(cause);

@@ -4,7 +4,7 @@ import { createRun, type Run } from "../cluster/run.js";
 import type { Observer } from "../events/events.js";
 import { ifValid, startExamination } from "../hunt/examine.js";
 import { defectIds, without } from "../hunt/switches.js";
-import { candidatesFor } from "../hunt/workarounds.js";
+import { candidatesFor, type Workaround } from "../hunt/workarounds.js";
 import { resolve } from "../scenario/resolve.js";
 import type { Scenario } from "../scenario/scenario.js";
 import { Printed } from "./printed.js";
@@ -67,15 +67,16 @@ export class Laboratory {
   }
 
   /** The changes with which the same run does not print the message and breaks no invariant. An upgrade comes last. */
-  remedies(cause: KnownCause, { scenario, message }: Reproduction): string[] {
+  remedies(cause: KnownCause, { scenario, message }: Reproduction): Workaround[] {
     const id = defectOf(cause)?.id ?? cause.workarounds_of;
     if (id === undefined) return [];
     // The defects that a change brings with it stay on.
     const alone = without(scenario, otherDefects(scenario, cause));
-    const found: string[] = [];
+    const found: Workaround[] = [];
+    const deployment = resolve(scenario);
     for (const candidate of candidatesFor(id, scenario)) {
-      if (found.length > 0 && !candidate.text.startsWith("upgrade")) continue;
-      const printed = new Printed(resolve(scenario));
+      if (found.length > 0 && !candidate.isUpgrade) continue;
+      const printed = new Printed(deployment);
       const examination = ifValid(() =>
         startExamination(candidate.apply(alone), {}, [printed.observer, this.meter]),
       );
@@ -83,7 +84,7 @@ export class Laboratory {
       const { run, monitor } = examination;
       const fails = (): boolean =>
         printed.ids.has(message) || (!monitor.clean && monitor.violations.some(isFailing));
-      if (this.advance(run, fails) === false) found.push(candidate.text);
+      if (this.advance(run, fails) === false) found.push(candidate);
     }
     return found;
   }
@@ -106,8 +107,9 @@ export class Laboratory {
   private prints(scenario: Scenario, message: string): boolean | undefined {
     const key = JSON.stringify([scenario, message]);
     if (!this.results.has(key) && this.work < TOTAL_WORK) {
-      const printed = new Printed(resolve(scenario));
-      const run = createRun(scenario, [printed.observer, this.meter]);
+      const deployment = resolve(scenario);
+      const printed = new Printed(deployment);
+      const run = createRun(scenario, [printed.observer, this.meter], { deployment });
       this.results.set(
         key,
         this.advance(run, () => printed.ids.has(message)),

@@ -3,7 +3,8 @@ import type { PoolName } from "../kernel/pages.js";
 
 export type Side = "prefill" | "decode";
 /** A `colocated` server runs both phases itself: it was launched without `--disaggregation-mode`. */
-export type Role = Side | "colocated";
+export type Role = (typeof ROLES)[number];
+export const ROLES = ["prefill", "decode", "colocated"] as const;
 
 /** One scheduler: a DP rank and pipeline stage of one incarnation of a worker. */
 export interface Place {

@@ -144,8 +144,7 @@ function addWorkarounds(
     const others = blamed.filter((other) => !own.some(({ defects }) => defects.includes(other)));
     let changed = false;
     for (const candidate of candidatesFor(id, variants[0])) {
-      const isUpgrade = candidate.text.startsWith("upgrade");
-      if (changed && !isUpgrade) continue;
+      if (changed && !candidate.isUpgrade) continue;
       const works = (variant: Scenario): boolean => {
         const run = ifValid(() =>
           runGiven(candidate.apply(without(variant, others)), options, [], options.stopped),

@@ -3,6 +3,7 @@ import type { Run } from "../cluster/run.js";
 import type { Observer } from "../events/events.js";
 import type { Failure } from "../events/facts.js";
 import { callback } from "../kernel/callback.js";
+import { compact } from "../kernel/collections.js";
 import { toSeconds } from "../kernel/time.js";
 import type { Scenario } from "../scenario/scenario.js";
 import type { RequestSpec } from "../scenario/workload.js";
@@ -112,8 +113,7 @@ function scripted({ scenario, sentUs }: GivenRun): RequestSpec[] {
         const timeUs = sentUs.get(turn.id);
         if (timeUs === undefined) break;
         const request = { ...turn, nextTurn: undefined, at_s: toSeconds(timeUs - startUs) };
-        const defined = Object.entries(request).filter(([, value]) => value !== undefined);
-        requests.push(Object.fromEntries(defined) as unknown as RequestSpec);
+        requests.push(compact(request));
       }
     }
   }

@@ -3,6 +3,7 @@ import catalogue from "../../models/sglang/workarounds.json" with { type: "json"
 import { type Backend, findDefect, isPresent, rangeOf } from "../catalog/defects.js";
 import { flagByDest } from "../catalog/flags.js";
 import { findRelease } from "../catalog/releases.js";
+import { compact } from "../kernel/collections.js";
 import { resolve } from "../scenario/resolve.js";
 import type { FlagValue, Scenario } from "../scenario/scenario.js";
 
@@ -13,9 +14,10 @@ interface Edit {
   copy?: string[];
 }
 
-export interface Candidate {
+export interface Workaround {
   /** As the user would make the change. */
   readonly text: string;
+  readonly isUpgrade: boolean;
   apply(scenario: Scenario): Scenario;
 }
 
@@ -27,7 +29,7 @@ function spell([dest, value]: [string, FlagValue | undefined]): string {
   return value === undefined ? `no ${name}` : value === true ? name : `${name} ${String(value)}`;
 }
 
-function candidateOf({ side, flags, copy = [] }: Edit, { servers }: Scenario): Candidate | undefined {
+function candidateOf({ side, flags, copy = [] }: Edit, { servers }: Scenario): Workaround | undefined {
   const other = servers.find(({ role }) => role !== side)?.flags;
   const wanted = [
     ...Object.entries(flags ?? {}),
@@ -40,6 +42,7 @@ function candidateOf({ side, flags, copy = [] }: Edit, { servers }: Scenario): C
   if (changes.length === 0) return undefined;
   return {
     text: `${changes.map(spell).join(" ")} on ${side ?? "both sides"}`,
+    isUpgrade: false,
     apply: (scenario) =>
       produce(scenario, (draft) => {
         for (const server of draft.servers.filter(edited)) {
@@ -47,16 +50,14 @@ function candidateOf({ side, flags, copy = [] }: Edit, { servers }: Scenario): C
             ...server.flags,
             ...Object.fromEntries(changes),
           };
-          Object.assign(server, {
-            flags: Object.fromEntries(Object.entries(next).filter(([, value]) => value !== undefined)),
-          });
+          Object.assign(server, { flags: compact(next) });
         }
       }),
   };
 }
 
 /** Changes that might get round a defect, those that need no upgrade first. None is known to until it is simulated. */
-export function candidatesFor(id: string, scenario: Scenario): Candidate[] {
+export function candidatesFor(id: string, scenario: Scenario): Workaround[] {
   const defect = findDefect(id);
   const { backend } = resolve(scenario).servers[0];
   const other = OTHER_BACKEND[backend];
@@ -66,6 +67,11 @@ export function candidatesFor(id: string, scenario: Scenario): Candidate[] {
   }
   const candidates = edits.flatMap((edit) => candidateOf(edit, scenario) ?? []);
   const sglang = rangeOf(defect, backend)?.fixed;
-  if (sglang) candidates.push({ text: `upgrade to ${sglang}`, apply: (base) => ({ ...base, sglang }) });
+  if (sglang)
+    candidates.push({
+      text: `upgrade to ${sglang}`,
+      isUpgrade: true,
+      apply: (base) => ({ ...base, sglang }),
+    });
   return candidates;
 }

@@ -3,6 +3,7 @@ import { FLAG_NAMES, flagByDest, type FlagInfo } from "../catalog/flags.js";
 import { findGpu } from "../catalog/gpus.js";
 import { findModel } from "../catalog/models.js";
 import { findRelease } from "../catalog/releases.js";
+import { ROLES } from "../events/facts.js";
 import { InputError } from "../kernel/errors.js";
 import { LIMITS } from "../scenario/limits.js";
 import {
@@ -157,7 +158,7 @@ function keyOf(written: string, scenario: Scenario, named: Named): Key {
   if (target === "seed") throw new InputError("Every row is run on several seeds: --seeds says how many.");
   const { flag, mistyped } = identifyFlag(`--${bare}`, findRelease(scenario.sglang));
   if (flag && !mistyped) return flagKey(flag, role);
-  const known = [...keys.keys(), ...ALIASES.keys(), "prefill", "decode", "colocated", "tp", "dp", "pp", "ep"];
+  const known = [...keys.keys(), ...ALIASES.keys(), ...ROLES, "tp", "dp", "pp", "ep"];
   const suggest = suggester([...known, ...FLAG_NAMES.map((name) => name.slice(2))]);
   const intended = bare.split(".").map(suggest);
   const hint = intended.every(Boolean)

@@ -62,10 +62,12 @@ export function untypedValue(values: readonly string[]): FlagValue {
   return typed.length > 1 ? typed : (typed[0] ?? true);
 }
 
+export const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+
 /** Python's `int` and `float`, short of infinity and not-a-number. */
 export function parseNumber(text: string, type: "int" | "float"): number | undefined {
   const digits = text.trim().replace(/(?<=\d)_(?=\d)/g, "");
-  const form = type === "int" ? /^[+-]?\d{1,15}$/ : /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+  const form = type === "int" ? /^[+-]?\d{1,15}$/ : DECIMAL;
   return form.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) : undefined;
 }
 

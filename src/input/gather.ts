@@ -1,3 +1,4 @@
+import { compact } from "../kernel/collections.js";
 import { InputError } from "../kernel/errors.js";
 import type { Scenario } from "../scenario/scenario.js";
 import { isKeptVariable } from "./environment.js";
@@ -35,8 +36,8 @@ export function gather(given: readonly Source[], options: ReadOptions, documents
   );
   const commands = new Commands(sources, new Map(pinned), problems);
   const gathered: Gathered = { commands, recipes: [], described: {} };
-  for (const source of sources) {
-    const kind = kindOf(source, sources);
+  const kinds = new Map(sources.map((source) => [source, kindOf(source, sources)]));
+  for (const [source, kind] of kinds) {
     if (kind === "launch") commands.read(source);
     if (kind === "manifest") commands.read(source, () => documents?.readManifest(source, commands));
     if (kind === "server-info") commands.read(source, () => readServerInfo(source, commands));
@@ -57,7 +58,7 @@ export function gather(given: readonly Source[], options: ReadOptions, documents
   // Dynamo's front end serves other engines too.
   const started = commands.invocations.filter(({ program }) => program !== "dynamo-frontend");
   const isEmpty = started.length + commands.logged.length + gathered.recipes.length === 0;
-  const text = sources.find((source) => ["launch", "manifest"].includes(kindOf(source, sources)));
+  const text = [...kinds].find(([, kind]) => kind === "launch" || kind === "manifest")?.[0];
   if (text && isEmpty && !gathered.described.servers?.length && problems.errorCount === 0) {
     problems.error(whyNoCommand(text.text), { file: text.name, line: 1 });
   }
@@ -110,15 +111,11 @@ function overlay(
       problems.note(`${file} replaces the ${key} of an earlier file.`);
     }
   }
-  return withoutUndefined({
+  return compact({
     ...base,
     ...part,
     servers: [...(base.servers ?? []), ...(part.servers ?? [])],
     defects: part.defects ? { ...base.defects, ...part.defects } : base.defects,
     router: part.router ? { ...base.router, ...part.router } : base.router,
   });
-}
-
-export function withoutUndefined<T extends object>(record: T): T {
-  return Object.fromEntries(Object.entries(record).filter(([, value]) => value !== undefined)) as T;
 }

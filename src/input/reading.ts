@@ -1,11 +1,12 @@
 import type { Gpu } from "../catalog/gpus.js";
 import type { ModelShape } from "../catalog/models.js";
 import { findRelease } from "../catalog/releases.js";
+import { compact } from "../kernel/collections.js";
 import { InputError } from "../kernel/errors.js";
 import type { Scenario } from "../scenario/scenario.js";
 import { complete, withAssumptions } from "./complete.js";
 import type * as documents from "./documents/index.js";
-import { gather, type Gathered, TOO_MANY, withoutUndefined } from "./gather.js";
+import { gather, type Gathered, TOO_MANY } from "./gather.js";
 import { labelsOf } from "./labels.js";
 import type { Recipe } from "./launch/commands.js";
 import { interpret } from "./launch/interpret.js";
@@ -124,9 +125,9 @@ function readingsOf(
     const model = settleModels(servers, described.model, options, problems);
     // After an error, a missing role is more likely its effect.
     const mirror = launched.servers.length > 0 && problems.errorCount === 0 && mirrorOf(servers);
-    if (mirror) servers.push(withoutUndefined(mirror));
+    if (mirror) servers.push(compact(mirror));
     matchRouter(servers, launched, problems);
-    const scenario = withoutUndefined({
+    const scenario = compact({
       ...described,
       sglang,
       gpu,

@@ -1,4 +1,5 @@
 import { assumedBase, matchModel, type ModelShape } from "../catalog/models.js";
+import { ROLES } from "../events/facts.js";
 import { LIMITS } from "../scenario/limits.js";
 import type { Launched } from "./launch/interpret.js";
 import type { ReadServer } from "./launch/workers.js";
@@ -29,7 +30,7 @@ export function matchRouter(servers: ReadServer[], { router, arePods }: Launched
       router.location,
     );
   }
-  for (const role of ["prefill", "decode", "colocated"] as const) {
+  for (const role of ROLES) {
     const own = servers.filter((server) => server.role === role);
     const [listed, read] = [router?.addresses[role] ?? 0, workersIn(own)];
     // One address may be a Service in front of many pods.

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Finding } from "../hunt/finding.js";
+import { jsonText } from "../report/layout.js";
 import { SCHEMA_VERSION } from "../scenario/scenario.js";
 import { readIfPresent, writeFileAtomic } from "./files.js";
 
@@ -14,7 +15,7 @@ export async function saveFindings(
     const stem = stemOf(finding);
     const shared = findings.some((other) => other !== finding && stemOf(other) === stem);
     const name = shared || finding.defects.length === 0 ? `${stem}.${finding.invariant}` : stem;
-    const text = `${JSON.stringify({ schema_version: SCHEMA_VERSION, ...finding }, null, 2)}\n`;
+    const text = jsonText({ schema_version: SCHEMA_VERSION, ...finding });
     for (let copy = 1; !saved.has(finding); copy++) {
       const path = join(folder, `${name}${copy > 1 ? `.${copy}` : ""}.json`);
       const existing = readIfPresent(path);

@@ -9,7 +9,7 @@ import {
 } from "../catalog/defects.js";
 import { findRelease, isBeyondCatalogue, NEWEST_RELEASE } from "../catalog/releases.js";
 import { SCHEMA_VERSION } from "../scenario/scenario.js";
-import { count, wrap } from "./layout.js";
+import { count, jsonText, wrap } from "./layout.js";
 
 function rangeText({ since, fixed }: VersionRange): string {
   const start = since ? `since ${since}, ` : "";
@@ -66,7 +66,7 @@ export function formatDefects(defects: readonly Defect[], sglang: string | undef
 }
 
 export function formatDefectsJson(defects: readonly Defect[], sglang: string | undefined): string {
-  return `${JSON.stringify({ schema_version: SCHEMA_VERSION, sglang: sglang ?? null, defects }, null, 2)}\n`;
+  return jsonText({ schema_version: SCHEMA_VERSION, sglang: sglang ?? null, defects });
 }
 
 export function markdownLink(url: string): string {

@@ -3,7 +3,7 @@ import type { ServingMetrics } from "../study/metrics.js";
 import type { RunResult } from "../study/simulate.js";
 import { accuracyLines } from "./accuracy.js";
 import { basisLines, briefLines, detailedLines, labelled, type Saved, unmodelledLines } from "./findings.js";
-import { count, wrap } from "./layout.js";
+import { capitalised, count, wrap } from "./layout.js";
 import { usageLines } from "./usage.js";
 
 type Row = [label: string, key: keyof ServingMetrics | "failed", whole?: true];
@@ -40,7 +40,7 @@ const LABEL_WIDTH = 41;
 
 function latencyRows(key: string, name: string, statistics: readonly string[]): Row[] {
   return statistics.map((statistic) => [
-    `${statistic[0].toUpperCase()}${statistic.slice(1)} ${name} (ms)`,
+    `${capitalised(statistic)} ${name} (ms)`,
     `${statistic}_${key}_ms` as keyof ServingMetrics,
   ]);
 }

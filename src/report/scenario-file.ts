@@ -3,6 +3,7 @@ import { formatProblem } from "../input/problems.js";
 import { type Reading, toScenario } from "../input/reading.js";
 import { SCHEMA_VERSION } from "../scenario/scenario.js";
 import { withoutRows } from "../workload/describe.js";
+import { jsonText } from "./layout.js";
 import { printable } from "./printable.js";
 
 /**
@@ -17,7 +18,7 @@ export function formatScenario(reading: Reading, format: "yaml" | "json"): strin
   });
   const workload = scenario.workload && withoutRows(scenario.workload);
   const file = { schema_version: SCHEMA_VERSION, ...scenario, servers, workload };
-  if (format === "json") return printable(`${JSON.stringify(file, null, 2)}\n`);
+  if (format === "json") return printable(jsonText(file));
   const notes = reading.problems.map((note) => `# ${formatProblem(note).replaceAll("\n", " ")}\n`);
   return printable(notes.join("") + stringify(file, { aliasDuplicateObjects: false }));
 }

@@ -3,7 +3,7 @@ import { formatProblem } from "../input/problems.js";
 import type { ResolvedServer } from "../scenario/describe.js";
 import type { FlagValue } from "../scenario/scenario.js";
 import { describeWorkload, withoutRows } from "../workload/describe.js";
-import { WIDTH } from "./layout.js";
+import { jsonText, WIDTH } from "./layout.js";
 import type { Overview, ShownServer } from "./overview.js";
 import { printable } from "./printable.js";
 
@@ -18,9 +18,7 @@ export function formatOverviewJson(overview: Overview): string {
     ...one,
     workload: one.workload && withoutRows(one.workload),
   });
-  return printable(
-    `${JSON.stringify({ ...brief(overview), alternatives: overview.alternatives?.map(brief) }, null, 2)}\n`,
-  );
+  return printable(jsonText({ ...brief(overview), alternatives: overview.alternatives?.map(brief) }));
 }
 
 export function formatOverview(overview: Overview): string {

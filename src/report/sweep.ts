@@ -4,7 +4,7 @@ import type { SweepResult } from "../study/sweep/sweep.js";
 import { TTFT_PARTS } from "../study/ttft-parts.js";
 import { accuracyLines, percent } from "./accuracy.js";
 import { csvText } from "./csv.js";
-import { count, wrap } from "./layout.js";
+import { capitalised, count, wrap } from "./layout.js";
 import { figure, table } from "./table.js";
 
 type Figure = keyof MeasuredRow["ci95"];
@@ -26,7 +26,7 @@ export function problemOf(row: SweepRow): string | undefined {
   if (!isMeasured(row)) return `Does not start. ${row.error}`;
   const { breakage, failed, error, unmodelled } = row;
   const parts = [
-    breakage && `${breakage.outcome[0].toUpperCase()}${breakage.outcome.slice(1)}: ${breakage.message}`,
+    breakage && `${capitalised(breakage.outcome)}: ${breakage.message}`,
     breakage && breakage.defects.length > 0 && `Cause: ${breakage.defects.join(" with ")}.`,
     failed > 0 && !breakage && `Requests fail: ${error ?? "they never finish."}`,
     unmodelled.length > 0 && `Not modelled: ${unmodelled.join("; ")}.`,

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { gpuSchema, modelShapeSchema } from "../catalog/schemas.js";
+import { ROLES } from "../events/facts.js";
 import { calibrationSchema } from "./calibration-schema.js";
 import { LIMITS } from "./limits.js";
 import {
@@ -12,7 +13,7 @@ import {
 import { fault, type Fields, positive, seconds } from "./schema-parts.js";
 import { workloadSchema } from "./workload-schema.js";
 
-const role = z.enum(["prefill", "decode", "colocated"]);
+const role = z.enum(ROLES);
 const model = z.union([z.string().min(1), modelShapeSchema]).meta({ id: "model" });
 const policy = z.enum(ROUTER_POLICIES);
 

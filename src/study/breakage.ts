@@ -16,8 +16,8 @@ export interface Breakage {
 /** Corruption is silent, so even a plain run checks this many requests. A wrong layout shows in the first. */
 export const CHECKED_REQUESTS = 16;
 
-export function startOf({ workload, idle_s: _, ...scenario }: Scenario): Scenario {
-  return { ...scenario, workload: workload && firstRequests(workload, CHECKED_REQUESTS) };
+export function startOf({ workload, idle_s: _, ...scenario }: Scenario, count = CHECKED_REQUESTS): Scenario {
+  return { ...scenario, workload: workload && firstRequests(workload, count) };
 }
 
 /** The worst thing that a client would notice in a short run under every invariant. It is blamed, but not shrunk. */

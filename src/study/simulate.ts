@@ -7,9 +7,9 @@ import { explain, type GivenRun, startGiven } from "../hunt/given.js";
 import { type Basis, basisOf, type Evidence, isWithheld, type Verdict, verdictOf } from "../hunt/verdict.js";
 import { InputError } from "../kernel/errors.js";
 import type { Scenario } from "../scenario/scenario.js";
-import { firstRequests, typicalWorkload } from "../workload/samples.js";
+import { typicalWorkload } from "../workload/samples.js";
 import { type Accuracy, accuracyOf } from "./accuracy.js";
-import { CHECKED_REQUESTS } from "./breakage.js";
+import { CHECKED_REQUESTS, startOf } from "./breakage.js";
 import { type Measurement, type MeterOptions, Meters } from "./measure.js";
 
 export interface SimulateOptions extends Extensions, MeterOptions, Pick<Evidence, "failOn"> {
@@ -66,8 +66,7 @@ export function* simulation(input: Scenario, options: SimulateOptions = {}): Pau
     // A run is repeatable, so one that went wrong is run again, watched, as far as it takes to find out why.
     const stuck = !interrupted && (measured.crashed || trouble.open > 0);
     const count = Math.max(CHECKED_REQUESTS, interrupted ? 0 : trouble.sentByFirstFailure);
-    const start = { ...scenario, workload: firstRequests(scenario.workload, count), idle_s: undefined };
-    watched = startGiven(stuck ? scenario : start, options);
+    watched = startGiven(stuck ? scenario : startOf(scenario, count), options);
     yield* finish(watched.run);
   }
   const checked: GivenRun = watched.read();

@@ -1,3 +1,4 @@
+import { lastAtMost } from "../kernel/collections.js";
 import { type Random, randomInt, randomStream } from "../kernel/random.js";
 import { toSeconds } from "../kernel/time.js";
 import type {
@@ -150,12 +151,6 @@ function zipf(groups: number, alpha: number, random: Random): () => number {
   const cumulative = Float64Array.from({ length: groups }, (_, i) => (total += (i + 1) ** -alpha));
   return () => {
     const target = random() * total;
-    let low = 0;
-    for (let high = groups - 1; low < high;) {
-      const middle = (low + high) >> 1;
-      if (cumulative[middle] > target) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    return lastAtMost(groups - 1, (i) => cumulative[i], target) + 1;
   };
 }

@@ -1,11 +1,10 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { Role } from "../../events/facts.js";
+import { ROLES } from "../../events/facts.js";
 import { actorOf, type Moment } from "../recording/moment.js";
 import type { Station } from "../recording/recording.js";
 import { number, type Scene, useScene } from "./scene.js";
 
-const ROLES: Role[] = ["prefill", "decode", "colocated"];
 const MOST_TILES = 96;
 
 /** For each role: the scheduler that the reader chose, or else the one that the step concerns, or else the last shown. */

@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { NO_REQUEST } from "../../events/events.js";
+import { capitalised } from "../../report/layout.js";
 import { type Comment, commentOn } from "../commentary.js";
 import { nextStep } from "../recording/moment.js";
 import type { Recording } from "../recording/recording.js";
@@ -100,8 +101,8 @@ export function Sentence({
 }): JSX.Element {
   return (
     <p class="what">
-      <b class={`who ${who.split(/[- ]/)[0]}`}>{who}</b> {text[0].toUpperCase() + text.slice(1)}.{" "}
-      {where && <code>{where}</code>} {children}
+      <b class={`who ${who.split(/[- ]/)[0]}`}>{who}</b> {capitalised(text)}. {where && <code>{where}</code>}{" "}
+      {children}
     </p>
   );
 }

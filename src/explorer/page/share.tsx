@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { jsonText } from "../../report/layout.js";
 import { SCHEMA_VERSION } from "../../scenario/scenario.js";
 import { documentOf } from "../document.js";
 import type { Subject } from "../payload.js";
@@ -25,10 +26,7 @@ export function Share({
     );
   };
   const saveScenario = (): void =>
-    save(
-      "pdsim-scenario.json",
-      `${JSON.stringify({ schema_version: SCHEMA_VERSION, ...scenario }, null, 2)}\n`,
-    );
+    save("pdsim-scenario.json", jsonText({ schema_version: SCHEMA_VERSION, ...scenario }));
   return (
     <div class="share">
       <button type="button" title="A copy of this page that opens on this step" onClick={savePage}>

@@ -1,8 +1,8 @@
 import { NO_REQUEST, type SimEvent } from "../../events/events.js";
 import type { Place } from "../../events/facts.js";
+import { lastAtMost } from "../../kernel/collections.js";
 import { placeNamer } from "../../report/narration.js";
 import type { Flight, Journey, Queue, Recording, Station } from "./recording.js";
-import { lastAtMost } from "./rows.js";
 
 /** Where everything is at one step of a recording. */
 export interface Moment {

@@ -1,7 +1,8 @@
+import { lastAtMost } from "../../kernel/collections.js";
 import { isPaged, type PoolName } from "../../kernel/pages.js";
 import type { FreeLists } from "../../memory/free-lists.js";
 import { Span } from "../../memory/span.js";
-import { lastAtMost, Rows, withRoom } from "./rows.js";
+import { Rows, withRoom } from "./rows.js";
 
 export const NOBODY = -2;
 /** `foreign`: a request that does not hold the page has written to it. */

@@ -3,6 +3,7 @@ import { workerNames } from "../../cluster/world.js";
 import type { Observer, SimEvent } from "../../events/events.js";
 import { type Examination, startExamination } from "../../hunt/examine.js";
 import { Tally } from "../../hunt/given.js";
+import { lastAtMost } from "../../kernel/collections.js";
 import { InputError } from "../../kernel/errors.js";
 import { count } from "../../report/layout.js";
 import { type Deployment, gpusOf, type ServerConfig } from "../../scenario/deployment.js";
@@ -13,7 +14,6 @@ import { flightObserver } from "./flights.js";
 import { journeyObserver } from "./journeys.js";
 import { MemoryRecorder, poolsOf } from "./memory.js";
 import type { Recording } from "./recording.js";
-import { lastAtMost } from "./rows.js";
 import { type Showing, StepFilter, trimmed } from "./steps.js";
 
 /** Starting the workers is one task, which cannot be spread over frames. */

@@ -1,14 +1,3 @@
-/** The index of the last of `length` ascending keys that is at most `key`, or -1. */
-export function lastAtMost(length: number, keyAt: (index: number) => number, key: number): number {
-  let [low, high] = [0, length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (keyAt(middle) <= key) low = middle + 1;
-    else high = middle;
-  }
-  return low - 1;
-}
-
 /** `values`, or a longer copy of it if it has fewer than `length` entries. */
 export function withRoom(values: Int32Array, length: number): Int32Array {
   if (length <= values.length) return values;

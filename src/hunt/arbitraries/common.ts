@@ -9,10 +9,3 @@ export function maybe<T>(enabled: boolean, ...values: T[]): fc.Arbitrary<T | und
 
 /** A fraction from 0 to 1, to be scaled once the pool that it refers to is known. */
 export const FRACTION = fc.nat(1000).map((thousandths) => thousandths / 1000);
-
-/** A scenario file has no undefined values. */
-export function compact<T extends object>(record: T): { [K in keyof T]: Exclude<T[K], undefined> } {
-  const result: Partial<T> = {};
-  for (const key in record) if (record[key] !== undefined) result[key] = record[key];
-  return result as { [K in keyof T]: Exclude<T[K], undefined> };
-}

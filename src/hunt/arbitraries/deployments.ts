@@ -1,7 +1,8 @@
 import * as fc from "fast-check";
+import { compact } from "../../kernel/collections.js";
 import type { Role, Scenario, ServerSpec } from "../../scenario/scenario.js";
 import type { Swarm } from "../swarm.js";
-import { ABSENT, compact, FRACTION, maybe } from "./common.js";
+import { ABSENT, FRACTION, maybe } from "./common.js";
 import { modelArbitrary } from "./models.js";
 
 /** Sparse attention and the NPU choose their own page sizes. */

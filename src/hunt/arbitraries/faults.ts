@@ -1,4 +1,5 @@
 import * as fc from "fast-check";
+import { compact } from "../../kernel/collections.js";
 import { toSeconds, toUs } from "../../kernel/time.js";
 import {
   type Fault,
@@ -7,7 +8,7 @@ import {
   POINTS_OF_ACTION,
   STAGE_POINTS,
 } from "../../scenario/fault.js";
-import { ABSENT, compact, maybe } from "./common.js";
+import { ABSENT, maybe } from "./common.js";
 
 /** The times against which a fault's own are drawn. */
 export interface Clock {

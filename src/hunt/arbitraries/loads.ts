@@ -1,12 +1,13 @@
 import * as fc from "fast-check";
 import { sideOf } from "../../cluster/worker.js";
+import { compact } from "../../kernel/collections.js";
 import { toSeconds, toUs } from "../../kernel/time.js";
 import type { Deployment } from "../../scenario/deployment.js";
 import type { Scenario } from "../../scenario/scenario.js";
 import type { RequestSpec } from "../../scenario/workload.js";
 import { StepTimer } from "../../timing/step.js";
 import type { Swarm } from "../swarm.js";
-import { ABSENT, compact, FRACTION, maybe } from "./common.js";
+import { ABSENT, FRACTION, maybe } from "./common.js";
 import { type Clock, faultArbitrary } from "./faults.js";
 
 /** What a load's sizes and times are drawn against. */

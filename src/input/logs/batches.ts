@@ -1,7 +1,5 @@
-import type { Stage } from "../../events/facts.js";
+import type { Side, Stage } from "../../events/facts.js";
 import { unwrap } from "./lines.js";
-
-type Side = "prefill" | "decode";
 
 /** What one "Prefill batch" or "Decode batch" line says. */
 export interface Batch {

@@ -1,4 +1,5 @@
 import { CsvError, parse } from "csv-parse/sync";
+import { isRecord } from "../../catalog/hf-fields.js";
 import { InputError } from "../../kernel/errors.js";
 import type { TraceFormat } from "../../scenario/workload.js";
 import { type Columns, findColumns, headerScore, plainName } from "./columns.js";
@@ -127,14 +128,10 @@ function rowsIn(text: string, delimiter: string, at: { line: number }): string[]
   }
 }
 
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function objectIn(line: string): Record<string, unknown> | undefined {
   try {
     const value: unknown = JSON.parse(line);
-    return isObject(value) ? value : undefined;
+    return isRecord(value) ? value : undefined;
   } catch {
     // Python writes these where JSON has no number.
     const nulled = line.replace(/(?<=[:,[] ?)(?:NaN|-?Infinity)\b/g, "null");
@@ -149,7 +146,7 @@ function jsonLines(head: readonly string[], skip: number, format: TraceFormat): 
   // One level of nesting reaches the likes of usage.prompt_tokens.
   const byName = new Map<string, [string, string?]>();
   for (const [key, value] of head.flatMap((line) => Object.entries(objectIn(line) ?? {}))) {
-    if (isObject(value)) for (const inner of Object.keys(value)) byName.set(`${key}.${inner}`, [key, inner]);
+    if (isRecord(value)) for (const inner of Object.keys(value)) byName.set(`${key}.${inner}`, [key, inner]);
     else byName.set(key, [key]);
   }
   const columns = findColumns([...byName.keys()], format);
@@ -165,7 +162,7 @@ function jsonLines(head: readonly string[], skip: number, format: TraceFormat): 
         if (column < 0) return format.columns?.hashes ? undefined : record?.hash_ids;
         const [key, inner] = paths[column];
         const value = record?.[key];
-        return inner === undefined ? value : isObject(value) ? value[inner] : undefined;
+        return inner === undefined ? value : isRecord(value) ? value[inner] : undefined;
       };
       for (const line of text.split("\n").slice(0, -1)) {
         if (line.trim() !== "" && !COMMENT.test(line)) {

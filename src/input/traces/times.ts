@@ -1,10 +1,11 @@
 import { InputError } from "../../kernel/errors.js";
 import { US_PER_S } from "../../kernel/time.js";
 import { DATE_ORDERS, type TimeUnit, type TraceWorkload } from "../../scenario/workload.js";
+import { DECIMAL } from "../flag-values.js";
 import { quote } from "../problems.js";
 import { type Columns, plainName, unitInName } from "./columns.js";
 import { DAY_US, dayIn, stampIn } from "./dates.js";
-import { badCell, DECIMAL, GROUPED, POINTED, textOf, ungrouped } from "./values.js";
+import { badCell, GROUPED, POINTED, textOf, ungrouped } from "./values.js";
 
 /** From a cell of the time column to whole microseconds since some fixed moment. */
 export type Clock = (cell: unknown) => number;

@@ -1,8 +1,8 @@
 import { InputError } from "../../kernel/errors.js";
 import { MAX_HASH_ID, MAX_TOKENS } from "../../scenario/load-limits.js";
+import { DECIMAL } from "../flag-values.js";
 import { quote } from "../problems.js";
 
-export const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 /** Thousands set apart by anything but a point, which could be a decimal one. */
 export const GROUPED = /^[1-9]\d{0,2}(?:[,\s'’_]\d{3})+(?:\.\d+)?$/;
 export const POINTED = /^[1-9]\d{0,2}(?:\.\d{3})+$/;

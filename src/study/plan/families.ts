@@ -1,3 +1,4 @@
+import { ROLES } from "../../events/facts.js";
 import { ifValid } from "../../hunt/examine.js";
 import { InputError } from "../../kernel/errors.js";
 import { gpusOfWorker, type ServerConfig } from "../../scenario/deployment.js";
@@ -40,7 +41,6 @@ export interface Families {
   refusal: InputError | undefined;
 }
 
-const ROLES: readonly Role[] = ["prefill", "decode", "colocated"];
 /** For each DP rank, besides SGLang's default. */
 const SMALL_CHUNK = 2048;
 const LARGE_CHUNK = 16_384;

@@ -4,12 +4,13 @@ import { isFailing, OUTCOMES } from "../../../checks/invariant.js";
 import type { Finding } from "../../../hunt/finding.js";
 import { EVIDENCE, presence } from "../../../report/defects.js";
 import { backendOf, briefLines, detailedLines, headline } from "../../../report/findings.js";
+import { capitalised } from "../../../report/layout.js";
 import { paragraphsOf } from "../../../report/paragraphs.js";
 import type { Scenario } from "../../../scenario/scenario.js";
 import { countOf } from "../../../workload/requests.js";
 import { firstRequests } from "../../../workload/samples.js";
 import { type Subject, subjectOf } from "../../payload.js";
-import { type Bars, capitalised, type Findings, type Releases } from "./model.js";
+import type { Bars, Findings, Releases } from "./model.js";
 
 /** A trace's rows are embedded, so this bounds the page. */
 const MOST_REQUESTS = 500;

@@ -1,10 +1,10 @@
 import { percent } from "../../../report/accuracy.js";
-import { count } from "../../../report/layout.js";
+import { capitalised, count } from "../../../report/layout.js";
 import { figure } from "../../../report/table.js";
 import { TTFT_PART_NAMES } from "../../../report/usage.js";
 import type { Measurement } from "../../../study/measure.js";
 import { TTFT_PARTS, type TtftPart } from "../../../study/ttft-parts.js";
-import { type Bars, capitalised, rounded, type Tile, type Tone } from "./model.js";
+import { type Bars, rounded, type Tile, type Tone } from "./model.js";
 
 const PART_TONES: Record<TtftPart, Tone> = {
   front_end: "muted",

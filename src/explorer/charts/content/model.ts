@@ -134,10 +134,6 @@ export function rounded(value: number): number {
   return Number(value.toPrecision(5));
 }
 
-export function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
 /** Nothing, if no block is left. */
 export function section(title: string, ...candidates: (Block | false | undefined)[]): Section[] {
   const blocks = candidates.filter(

@@ -1,6 +1,6 @@
 import { isFailing } from "../../../checks/invariant.js";
 import { headline } from "../../../report/findings.js";
-import { count, duration } from "../../../report/layout.js";
+import { capitalised, count, duration } from "../../../report/layout.js";
 import { paragraphsOf } from "../../../report/paragraphs.js";
 import { INTERRUPTED, runBasisLines, SECTIONS } from "../../../report/run.js";
 import { figure } from "../../../report/table.js";
@@ -13,7 +13,7 @@ import type { Subject } from "../../payload.js";
 import type { RunDigest } from "./digest.js";
 import { findingsBlock, givenSubject } from "./findings.js";
 import { servingTiles, ttftBars, usageBars } from "./measurement.js";
-import { type Axis, capitalised, type Chart, type Report, rounded, section, type Table } from "./model.js";
+import { type Axis, type Chart, type Report, rounded, section, type Table } from "./model.js";
 
 const LATENCY_TITLES = {
   ttft: ["Time to first token", "TTFT"],
